@@ -8,7 +8,7 @@ import time
 
 import numpy as np
 
-from armgym.backends import Setup
+from armgym.core import Setup
 from armgym.model.safety import SAFE
 from armgym.motion import NoRouteError, Router
 from armgym.motion.planner import missing_moveit

@@ -23,10 +23,11 @@ import gymnasium
 import numpy as np
 import psutil
 
-from armgym.backends.gazebo.backend import GazeboBackend
-from armgym.backends.gazebo.scene import add, add_system
+from armgym.core import Command, InitialState
 from armgym.process import Child
 from armgym.settings.checking import merged, read_yaml
+from armgym.sim.gazebo.backend import GazeboBackend
+from armgym.sim.gazebo.sdf import add, add_system
 
 TOPIC = "/soak/contacts"
 PATIENCE = 20
@@ -51,8 +52,8 @@ class Witness(GazeboBackend):
         listen = f'exec gz topic --echo --json-output --topic {TOPIC} > "$0"'
         self._listener = Child("gz topic", ["sh", "-c", listen, str(log)])
 
-    def scene(self, setup):
-        scene = super().scene(setup)
+    def world(self, setup):
+        scene = super().world(setup)
         add_system(scene.world, "contact")
         arm = scene.arms[0]
         arm[:] = [element for element in arm if element.tag != "self_collide"]
@@ -64,18 +65,18 @@ class Witness(GazeboBackend):
                 add(contact, "collision", collision.get("name"))
         return scene
 
-    def reset(self, which, position, marker):
+    def reset(self, which, start):
         self._ticks += 1
-        return super().reset(which, position, marker)
+        return super().reset(which, start)
 
-    def advance(self, target, marker):
-        self._ticks += len(self.rates)
-        return super().advance(target, marker)
+    def advance(self, command):
+        self._ticks += self.ticks.total
+        return super().advance(command)
 
     @property
     def now(self):
         """Simulated seconds, half a tick on, so that no stamp equals it."""
-        return (self._ticks + 0.5) * self.tick
+        return (self._ticks + 0.5) * self.ticks.seconds
 
     def contacts(self, since, until=np.inf):
         """The two collision shapes of each contact reported between those times."""
@@ -94,9 +95,9 @@ class Witness(GazeboBackend):
         since, deadline = self.now, time.monotonic() + PATIENCE
         pose = np.concatenate([CRASHES[what], home[5:]])
         while time.monotonic() < deadline:
-            self.reset(np.ones(1, bool), home[None], None)
+            self.reset(np.ones(1, bool), InitialState(home[None]))
             for target in np.linspace(home, pose, 20):
-                self.advance(target[None], None)
+                self.advance(Command(target[None]))
             time.sleep(0.5)
             hit = "table" if what == "the table" else "arm_0"
             seen = [pair for pair in self.contacts(since) if hit in max(pair)]

@@ -162,7 +162,7 @@ def run(*command):
 
 
 def refuse_rivals(*arguments):
-    result = run("armgym.ros.real.rivals", *arguments)
+    result = run("armgym.ros.real.preflight", *arguments)
     if result.returncode:
         raise RuntimeError(result.stderr.strip())
 

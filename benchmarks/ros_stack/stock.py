@@ -16,15 +16,15 @@ from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import JointState
 from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 
-from armgym.backends import Setup
-from armgym.backends.gazebo.scene import Scene, add
+from armgym.core import Setup
 from armgym.paths import CONFIG
 from armgym.process import Child
+from armgym.ros.blocking_node import BlockingNode
 from armgym.ros.description import describe
-from armgym.ros.link import Link
 from armgym.ros.messages import nanoseconds
 from armgym.ros.stack import Stack
 from armgym.settings.options import Options
+from armgym.sim.gazebo.sdf import SdfWorld, add
 
 CONTROL = "/world/cafe/control"
 PERIOD_NS = 100_000_000
@@ -39,7 +39,7 @@ def launch(setup, tick, folder, cleanup):
     urdf = {"robot_description": describe(Stack(setup, "gazebo"))}
     (folder / "urdf.yaml").write_text(yaml.safe_dump({"/**": {"ros__parameters": urdf}}))
 
-    scene = Scene(setup, tick, visible=False)
+    scene = SdfWorld(setup, tick, visible=False)
     library = Path(get_package_prefix("gz_ros2_control"), "lib/libgz_ros2_control-system.so")
     name = "gz_ros2_control::GazeboSimROS2ControlPlugin"
     plugin = add(scene.arms[0], "plugin", filename=str(library), name=name)
@@ -73,7 +73,7 @@ def steps_per_second(tick, steps):
         spawner = launch(
             setup, tick, Path(cleanup.enter_context(tempfile.TemporaryDirectory())), cleanup
         )
-        link = cleanup.enter_context(closing(Link("stock", "/")))
+        link = cleanup.enter_context(closing(BlockingNode("stock", "/")))
         link.wait(lambda: spawner.poll() is not None, 120, "the spawner")
         assert spawner.poll() == 0, spawner.tail()
         node = link.node

@@ -15,7 +15,7 @@ import gymnasium
 import numpy as np
 
 from armgym import StepResult, Trace
-from armgym.backends import Backend, State
+from armgym.core import Backend, State
 from armgym.errors import FaultError
 from armgym.ros.real.guard import Guard
 from armgym.teaching.examples import example_parser, report
@@ -50,9 +50,10 @@ class FlakyArm(Backend):
             self.joints[: self.robot.dof] = passed
         self.guard.check(self.now)
 
-    def advance(self, target, marker):
-        for command in np.linspace(self.command, target[0], round(self.period / CYCLE) + 1)[1:]:
-            self.command = command
+    def advance(self, command):
+        ramp = np.linspace(self.command, command.target[0], round(self.period / CYCLE) + 1)
+        for point in ramp[1:]:
+            self.command = point
             self.cycle()
         return self.read()
 
@@ -62,11 +63,11 @@ class FlakyArm(Backend):
         self.cycle()
         return self.guard.recover(self.now)
 
-    def reset(self, which, position, marker):
+    def reset(self, which, start):
         if self.guard.fault:
             raise FaultError(f"the arm holds after a fault: {self.guard.fault.message}")
         self.guard.pause()
-        self.joints, self.command = position[0].copy(), position[0].copy()
+        self.joints, self.command = start.position[0].copy(), start.position[0].copy()
         for _ in range(50):
             self.cycle()
         self.guard.resume(self.now)
@@ -77,9 +78,6 @@ class FlakyArm(Backend):
         return State(
             senses.position[None].copy(), senses.velocity[None].copy(), {0: fault} if fault else {}
         )
-
-    def hold(self):
-        """The servos keep their last command."""
 
     def close(self):
         """Nothing was started."""

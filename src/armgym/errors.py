@@ -2,6 +2,9 @@
 
 import difflib
 from collections.abc import Iterable
+from typing import Self
+
+from armgym.failure import Failure
 
 
 class ArmGymError(Exception):
@@ -34,6 +37,14 @@ class DeadlineError(BackendError, TimeoutError):
 
 class FaultError(BackendError):
     """The arm holds after a fault, and will not move until it is recovered."""
+
+    @classmethod
+    def after(cls, fault: Failure) -> Self:
+        """The error that names `fault`, and says how to go on."""
+        return cls(
+            f"the arm holds after a fault, {fault.kind}: {fault.message}. Remove the cause, run "
+            "`armgym recover`, and reset"
+        )
 
 
 def unknown(what: str, name: object, choices: Iterable[str]) -> str:

@@ -110,7 +110,7 @@ def test_two_ros_stacks_side_by_side_each_obey_their_own_actions():
 
 def test_threads_change_no_bit(monkeypatch):
     def play(cores):
-        monkeypatch.setattr("armgym.backends.mujoco.backend.cores", lambda: cores)
+        monkeypatch.setattr("armgym.sim.mujoco.backend.cores", lambda: cores)
         with batch(count=64) as env:
             env.reset(seed=0)
             rng = np.random.default_rng(0)

@@ -19,9 +19,9 @@ from visualization_msgs.msg import Marker
 
 from armgym.paths import LAUNCH
 from armgym.process import Child
-from armgym.ros.broadcast import LATCHED
-from armgym.ros.link import Link
+from armgym.ros.blocking_node import BlockingNode
 from armgym.ros.messages import nanoseconds
+from armgym.ros.state_publisher import LATCHED
 from armgym.teaching.steering import towards
 from support.stacks import change_state, listen, own_domain
 
@@ -68,7 +68,7 @@ def reaches(env):
 
 @pytest.mark.launch(fixture=lock_step)
 def test_joint_states_tf_and_the_marker_show_an_episode():
-    with attach() as env, closing(Link("test", "/rx200")) as link:
+    with attach() as env, closing(BlockingNode("test", "/rx200")) as link:
         states, frames = listen(link, JointState, "joint_states"), listen(link, TFMessage, "/tf")
         markers = listen(link, Marker, "goal_marker", LATCHED)
         env.reset()
@@ -95,7 +95,7 @@ def test_the_lifecycle_unloads_and_restores_the_controllers():
         name, request = "controller_manager/list_controllers", ListControllers.Request()
         return [one.state for one in link.ask(ListControllers, name, request, 30).controller]
 
-    with attach() as env, closing(Link("test", "/rx200")) as link:
+    with attach() as env, closing(BlockingNode("test", "/rx200")) as link:
         assert reaches(env)
         pose = env.unwrapped.arm.position.copy()
         command = ["ros2", "lifecycle", "set", "--no-daemon", "--spin-time=3", "/rx200/arm"]

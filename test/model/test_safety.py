@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from armgym.model import kernels
 from armgym.model.robot import Robot
 from armgym.model.safety import SAFE, Safety
+from armgym.model.scene import Scene
 from armgym.settings.config import Config
 from support.chains import Reference, origin_of, placed, random_chain
 from support.reach import JAR
@@ -17,7 +18,7 @@ from support.reach import JAR
 RX200 = Robot("rx200")
 TILTED = {"name": "shelf", "position": [0.3, -0.2, 0.3], "size": [0.2, 0.1, 0.01], "rpy": [1, 1, 0]}
 CONFIG = Config.load({"obstacles": [JAR, TILTED]}, "rx200", {})
-SAFETY = Safety(RX200, CONFIG)
+SAFETY = Safety(RX200, CONFIG, Scene(obstacles=CONFIG.obstacles))
 SLACK = kernels.RESOLUTION / 2
 
 SIGNS = np.array(list(itertools.product((-1, 1), repeat=3)))
@@ -111,7 +112,7 @@ def test_the_sweep_skips_nothing_that_dense_sampling_finds_on_any_chain(seed, tm
     (tmp_path / "chain.yaml").write_text(f"name: chain\ndescription: chain.urdf\nee_link: {tip}")
     robot, box = Robot(tmp_path / "chain.yaml"), dict.fromkeys("xyz", 0.8)
     given = {"workspace_max": box, "workspace_min": dict.fromkeys(box, -0.8), "table_z": -0.7}
-    safety = Safety(robot, Config.load({**given, "obstacles": [TILTED]}, "chain", {}))
+    safety = Safety(robot, Config.load(given, "chain", {}), Scene(obstacles=[TILTED]))
 
     outcomes = set()
     for _ in range(25):
@@ -130,7 +131,7 @@ def test_a_move_between_two_safe_poses_is_refused_for_what_lies_between():
 
 
 def test_the_fingertips_count_against_the_table():
-    safety = Safety(RX200, Config.load({"workspace_min": {"z": 0.0}}, "rx200", {}))
+    safety = Safety(RX200, Config.load({"workspace_min": {"z": 0.0}}, "rx200", {}), Scene())
     down = pose(0, 0.39, 0, 1.18)
     assert 0.03 < RX200.kinematics.ee_position(down)[0, 2] < 0.05
     assert kind(safety.check(pose(0), down), safety) == "table_clearance"

@@ -78,10 +78,10 @@ def test_a_fault_ends_the_move_at_once(env, monkeypatch):
     backend, sent = env.unwrapped.arm.backend, []
     advance = backend.advance
 
-    def faulty(target, marker):
-        sent.append(target)
+    def faulty(command):
+        sent.append(command)
         faults = {0: Failure("tracking_error", "the elbow is stuck", False)}
-        return advance(target, marker)._replace(faults=faults if len(sent) >= 2 else {})
+        return advance(command)._replace(faults=faults if len(sent) >= 2 else {})
 
     monkeypatch.setattr(backend, "advance", faulty)
     with pytest.raises(FaultError, match=r"tracking_error.*the elbow is stuck"):

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from armgym.backends import Setup
+from armgym.core import Setup
 from armgym.errors import ActionError
 from armgym.model.safety import SAFE
 from armgym.motion import NoRouteError, Router

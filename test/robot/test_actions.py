@@ -127,7 +127,7 @@ def test_the_action_is_applied_once_in_each_loop_period():
     env, arm, servos = on_servos(action_cycle_time=0.5)
     env.step([1, 0, 0, 0, 0])
     np.testing.assert_allclose(np.array(servos.targets)[:, 0], [0.05, 0.1, 0.15, 0.2, 0.25])
-    assert arm.setup.move_time == 0.1
+    assert arm.setup.options.move_time == 0.1
 
 
 def test_a_long_action_speed_is_one_straight_ramp_across_steps():

@@ -19,7 +19,7 @@ from diagnostic_msgs.msg import DiagnosticArray
 
 from armgym.errors import BackendError, DeadlineError
 from armgym.ros import client
-from armgym.ros.link import GoalClient, Link
+from armgym.ros.blocking_node import BlockingNode, GoalClient
 from armgym_ros.action import Step
 from armgym_ros.srv import Claim
 from support.contract import BackendContract
@@ -42,7 +42,7 @@ def node():
 
 @pytest.fixture
 def link():
-    with closing(Link("test", "/rx200")) as link:
+    with closing(BlockingNode("test", "/rx200")) as link:
         yield link
 
 
@@ -189,7 +189,7 @@ def test_a_second_node_in_the_namespace_does_not_start(env):
 def test_a_failed_transition_says_why():
     from sensor_msgs.msg import JointState
 
-    with closing(Link("driver", "/taken")) as link, arm_node(namespace="taken") as child:
+    with closing(BlockingNode("driver", "/taken")) as link, arm_node(namespace="taken") as child:
         link.node.create_publisher(JointState, "joint_states", 1)
         assert not change_state(link, "configure")
         assert "could not configure: /taken/joint_states already has a publisher" in child.tail()

@@ -47,9 +47,9 @@ def ask(arm, name, data=True, **timeout):
 @pytest.fixture(scope="module")
 def arm():
     """As much of an arm on ros2 as a call uses."""
-    from armgym.ros.link import Link
+    from armgym.ros.blocking_node import BlockingNode
 
-    with contextlib.closing(Link("caller", "/")) as link, serving(link.node.context):
+    with contextlib.closing(BlockingNode("caller", "/")) as link, serving(link.node.context):
         yield SimpleNamespace(start=lambda: SimpleNamespace(link=link))
 
 

@@ -1,11 +1,9 @@
 """The terms between an env and a stack, and what is said when ROS is missing."""
 
-from pathlib import Path
-
 import pytest
 
-from armgym.backends import Setup
-from armgym.ros import private, requirements
+from armgym import requirements
+from armgym.core import Setup
 from armgym.ros.stack import disagreement, terms
 from armgym.settings.options import Options
 
@@ -59,14 +57,3 @@ def test_each_missing_part_gets_one_line(modules, packages, advice, tmp_path, mo
     message = requirements.missing_for_stack()
     assert advice in message
     assert "\n" not in message
-
-
-def test_a_free_domain_is_rid_of_leftover_shared_memory():
-    domain, lock = private.free_domain()
-    lock.close()
-    leftover = Path(f"/dev/shm/fastrtps_port{7400 + 250 * domain + 11}")
-    leftover.touch()
-    again, lock = private.free_domain()
-    lock.close()
-    assert again == domain
-    assert not leftover.exists()

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from armgym import backends
-from armgym.backends import Setup
+from armgym.core import Command, InitialState, Setup
 from armgym.settings.options import Options
 
 ONE = np.ones(1, bool)
@@ -47,7 +47,7 @@ class BackendContract:
 
     @pytest.fixture
     def backend(self, running, home):
-        running[0].reset(ONE, home, None)
+        running[0].reset(ONE, InitialState(home))
         return running[0]
 
     @staticmethod
@@ -61,62 +61,56 @@ class BackendContract:
         assert not state.faults
 
     def test_a_reset_in_mid_motion_leaves_the_arm_at_rest_at_home(self, backend, home):
-        backend.advance(self.nudged(home), None)
-        self.assert_at_rest(backend.reset(ONE, home, None), home)
-        self.assert_at_rest(backend.advance(home, None), home)
+        backend.advance(Command(self.nudged(home)))
+        self.assert_at_rest(backend.reset(ONE, InitialState(home)), home)
+        self.assert_at_rest(backend.advance(Command(home)), home)
 
     def test_a_reset_goes_to_the_pose_that_is_asked_for(self, backend, home):
         pose = self.nudged(home, 2)
-        self.assert_at_rest(backend.reset(ONE, pose, None), pose)
-        self.assert_at_rest(backend.advance(pose, None), pose)
+        self.assert_at_rest(backend.reset(ONE, InitialState(pose)), pose)
+        self.assert_at_rest(backend.advance(Command(pose)), pose)
 
     def test_each_joint_is_at_its_target_after_one_period(self, backend, home):
         for times in 1, 2, 1, 0, -0.5:
-            state = backend.advance(target := self.nudged(home, times), None)
+            state = backend.advance(Command(target := self.nudged(home, times)))
             np.testing.assert_allclose(state.position, target, atol=self.tolerance)
 
     def test_the_velocity_is_that_of_a_straight_ramp(self, backend, home):
         target = self.nudged(home)
-        velocity = backend.advance(target, None).velocity
+        velocity = backend.advance(Command(target)).velocity
         ramp = (target - home) / 0.1
         np.testing.assert_allclose(velocity, ramp, self.speed_tolerance, 20 * self.tolerance)
 
     def test_a_repeated_target_holds_the_arm_against_gravity(self, backend, home):
         for _ in range(50):
-            state = backend.advance(self.nudged(home), None)
+            state = backend.advance(Command(self.nudged(home)))
         self.assert_at_rest(state, self.nudged(home))
 
     def test_reading_moves_nothing(self, backend, home):
-        state = backend.advance(self.nudged(home), None)
+        state = backend.advance(Command(self.nudged(home)))
         for _ in range(3):
             np.testing.assert_allclose(backend.read().position, state.position, atol=self.tolerance)
 
-    def test_a_hold_stays_in_place_and_the_next_command_is_obeyed(self, backend, home):
-        backend.advance(target := self.nudged(home), None)
-        backend.hold()
-        np.testing.assert_allclose(backend.read().position, target, atol=self.tolerance)
-        np.testing.assert_allclose(backend.advance(home, None).position, home, atol=self.tolerance)
-
     def test_no_array_is_shared_with_the_caller(self, backend, home):
         target = self.nudged(home)
-        state = backend.advance(target, None)
+        state = backend.advance(Command(target))
         np.testing.assert_array_equal(target, self.nudged(home))
         target[:] = state.position[:] = state.velocity[:] = np.nan
         kept = backend.read().position
-        backend.advance(home, None)
+        backend.advance(Command(home))
         np.testing.assert_allclose(kept, self.nudged(home), atol=self.tolerance)
 
     def test_the_marker_is_no_obstacle(self, backend, home, running):
         in_the_gripper = running[1].kinematics.ee_position(home)
-        backend.reset(ONE, home, in_the_gripper)
-        self.assert_at_rest(backend.advance(home, in_the_gripper), home)
+        backend.reset(ONE, InitialState(home, in_the_gripper))
+        self.assert_at_rest(backend.advance(Command(home, in_the_gripper)), home)
 
     def test_the_same_targets_give_the_same_bits_whatever_came_before(self, backend, home):
         def play(seed):
-            states = [backend.reset(ONE, home, None)]
+            states = [backend.reset(ONE, InitialState(home))]
             sizes = np.random.default_rng(seed).uniform(0, 1, 10 + seed)
-            states += [backend.advance(self.nudged(home, size), None) for size in sizes]
-            return np.array([state[:2] for state in states]).tobytes()
+            states += [backend.advance(Command(self.nudged(home, size))) for size in sizes]
+            return np.array([(state.position, state.velocity) for state in states]).tobytes()
 
         first = play(0)
         for history in range(1, 4):
@@ -127,6 +121,6 @@ class BackendContract:
         setup = self.load(action_speed=0.07)
         home = setup.robot.home[None]
         with closing(self.start(setup)) as backend:
-            backend.reset(ONE, home, None)
-            self.assert_at_rest(backend.advance(self.nudged(home), None), self.nudged(home))
+            backend.reset(ONE, InitialState(home))
+            self.assert_at_rest(backend.advance(Command(self.nudged(home))), self.nudged(home))
             backend.close()

@@ -2,9 +2,8 @@
 
 import numpy as np
 
-from armgym.backends import Setup
-from armgym.model.pace import Pace
-from armgym.model.safety import SAFE, Safety
+from armgym.core import Setup
+from armgym.model.safety import SAFE
 from armgym.settings.options import Options
 
 POST = {"name": "the post", "position": [0.3, 0.2, 0.2], "size": [0.06, 0.06, 0.4]}
@@ -26,7 +25,7 @@ def random_poses(setup, count, safe=True):
     limits = robot.target_limits(setup.config)
     poses[:, : robot.dof] = np.random.default_rng(0).uniform(*limits, (len(poses), robot.dof))
     if safe:
-        poses = poses[Safety(robot, setup.config).gaps(poses).min(axis=1) >= 0]
+        poses = poses[setup.safety.gaps(poses).min(axis=1) >= 0]
     assert len(poses) >= count
     return poses[:count]
 
@@ -39,7 +38,7 @@ def assert_route(setup, safety, start, goal, route, exempt=None):
     assert ((route >= robot.lower) & (route <= robot.upper))[:, arm].all()
 
     before = np.vstack([start, route[:-1]])
-    paced = Pace(robot, setup.config).limit(before[:, arm], route[:, arm], 0.9 * setup.move_time)
+    paced = setup.speed_limits.limit(before[:, arm], route[:, arm], 0.9 * setup.options.move_time)
     np.testing.assert_array_equal(paced, route[:, arm])
 
     broken = safety.check(before, route, workspace=False)

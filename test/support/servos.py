@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from armgym.backends import Backend, State
+from armgym.core import Backend, State
 from support.reach import PLAIN, make
 
 
@@ -18,21 +18,18 @@ class Servos(Backend):
         self.sag, self.position = np.pad(sag, (0, len(home) - len(sag))), home[None]
         self.targets, self.faults, self.stuck = [], {}, False
 
-    def reset(self, which, position, marker):
-        self.position, self.faults = position + self.sag, {}
+    def reset(self, which, start):
+        self.position, self.faults = start.position + self.sag, {}
         return self.read()
 
-    def advance(self, target, marker):
-        self.targets.append(target[0].copy())
+    def advance(self, command):
+        self.targets.append(command.target[0].copy())
         if not self.stuck:
-            self.position = target + self.sag
+            self.position = command.target + self.sag
         return self.read()
 
     def read(self):
         return State(self.position.copy(), np.zeros_like(self.position), self.faults)
-
-    def hold(self):
-        pass
 
     def close(self):
         pass

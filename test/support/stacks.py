@@ -9,15 +9,15 @@ import psutil
 import pytest
 
 from armgym.process import Child
-from armgym.ros import private
+from armgym.ros import domains
 
 
 @contextmanager
 def own_domain():
     """Put this process, and what it starts, on an unused ROS domain."""
-    domain, lock = private.free_domain()
+    domain, lock = domains.free_domain()
     with lock, pytest.MonkeyPatch.context() as patch:
-        for name, value in {**private.LOCAL_ONLY, "ROS_DOMAIN_ID": str(domain)}.items():
+        for name, value in {**domains.LOCAL_ONLY, "ROS_DOMAIN_ID": str(domain)}.items():
             patch.setenv(name, value)
         yield domain
 

@@ -20,7 +20,7 @@ pytestmark = pytest.mark.train
 @pytest.mark.parametrize("name", ["goal", "dense"])
 def test_a_run_of_format_1_loads_with_no_backend_and_still_reaches(name, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.delattr(backends, "start")
+        patch.setattr(backends, "start", None)
         policy = Policy(FORMAT_1 / name)
     with policy.make_env(max_episode_steps=30) as env:
         result = evaluate(policy, env, 20)

@@ -1,13 +1,14 @@
 """`armgym stop`, `recover`, `park` and `doctor`: commands for a real arm."""
 
 import argparse
+from contextlib import closing
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from armgym.errors import MissingDependencyError
-from armgym.ros import requirements
-from armgym.ros.real import bell
+from armgym import requirements
+from armgym.errors import ConfigError, MissingDependencyError
+from armgym.ros.real import stop_socket
 
 _COMMANDS = {
     "stop": ("make the real arm hold until it is recovered", "The arm holds, with its torque on."),
@@ -32,17 +33,30 @@ def add_commands(commands: Any) -> None:
 
 def _run(name: str, done: str, parsed: argparse.Namespace) -> None:
     namespace = "/" + parsed.namespace.strip("/")
-    if not (name == "stop" and bell.ring(namespace)):
+    if not (name == "stop" and stop_socket.send_stop(namespace)):
         if advice := requirements.missing_for_client():
             raise MissingDependencyError(advice)
         from armgym.ros.real import commands
 
-        getattr(commands, name)(namespace)
+        (_park if name == "park" else getattr(commands, name))(namespace)
     print(done)
 
 
+def _park(namespace: str) -> None:
+    from armgym import backends
+    from armgym.core import InitialState
+    from armgym.robot.homing import Homing
+    from armgym.ros.real.commands import setup_of
+
+    setup = setup_of(namespace)
+    if setup.robot.sleep is None:
+        raise ConfigError(f"{setup.robot.path} has no `sleep` pose to park in")
+    with closing(backends.start(setup)) as arm, closing(Homing(setup)) as homing:
+        homing.reset(arm, InitialState(setup.robot.sleep[None]))
+
+
 def _doctor(parsed: argparse.Namespace) -> int:
-    from armgym.backends.base import Setup
+    from armgym.core import Setup
     from armgym.ros.real.doctor import examine
     from armgym.ros.stack import namespace
     from armgym.settings.options import Options

@@ -9,13 +9,14 @@ from gymnasium.envs.registration import load_env_creator
 from gymnasium.error import ResetNeeded
 from numpy.typing import ArrayLike
 
+from armgym import backends
 from armgym.arrays import Array, Mask
-from armgym.backends import Setup
+from armgym.core import Setup
 from armgym.envs.observer import Observer
 from armgym.errors import ConfigError
 from armgym.failure import Failure
 from armgym.robot.arm import Arm
-from armgym.robot.eyes import Eyes
+from armgym.robot.camera_sensor import CameraSensor
 from armgym.tasks.base import Task
 
 if TYPE_CHECKING:
@@ -75,11 +76,11 @@ class Episodes:
         if count > 1 and options.attach:
             what = "a real arm" if options.real else "a stack that attach=True joins"
             raise ConfigError(f"{what} is one env, so num_envs should be 1, not {count}")
-        self.setup = Setup.load(options, task_type.config_type, count)
-        self.arm = Arm(self.setup)
+        self.setup = Setup.load(options, task_type.config_type, count, task_type.scene)
+        self.arm = Arm(self.setup, task_type.action_terms(self.setup), backends.start)
         self.task: Task = task_type(self.arm)
-        self.eyes = Eyes(self.arm)
-        self.observer = Observer(self.task, self.eyes)
+        self.sensor = CameraSensor(self.arm)
+        self.observer = Observer(self.task, self.sensor)
         self._window: Window | None = None
 
     def reset(self, which: Mask, rngs: Sequence[np.random.Generator], options: Given) -> None:
@@ -142,7 +143,7 @@ class Episodes:
             return None
         if self.arm.backend is None:
             raise ResetNeeded("call reset() before render()")
-        frames = self.eyes.look(self.task.marker, depth=False).rgb
+        frames = self.sensor.capture(self.task.marker, depth=False).rgb
         if options.render_mode == "rgb_array":
             return frames
         if self._window is None:
@@ -157,5 +158,5 @@ class Episodes:
         window, self._window = self._window, None
         if window:
             window.close()
-        self.eyes.close()
+        self.sensor.close()
         self.arm.close()

@@ -8,7 +8,7 @@ from gymnasium import Space, spaces
 from armgym.arrays import Array
 from armgym.errors import ConfigError
 from armgym.robot.arm import Reading
-from armgym.robot.eyes import Eyes
+from armgym.robot.camera_sensor import CameraSensor
 from armgym.tasks.base import GoalTask, Task
 
 
@@ -20,8 +20,8 @@ class Observer:
         layout: Where each of the task's readings is in the state vector.
     """
 
-    def __init__(self, task: Task, eyes: Eyes) -> None:
-        self._task, self._eyes = task, eyes
+    def __init__(self, task: Task, sensor: CameraSensor) -> None:
+        self._task, self._sensor = task, sensor
         options = task.arm.setup.options
         self._depth = options.observation_mode == "rgbd+state"
 
@@ -46,7 +46,7 @@ class Observer:
             boxes["achieved_goal"] = _box(task.achieved_goal())
             boxes["desired_goal"] = _box(task.desired_goal())
         if options.observes_images:
-            boxes |= eyes.spaces(self._depth)
+            boxes |= sensor.spaces(self._depth)
         self._boxes = boxes
         self.space: Space[Any] = (
             spaces.Dict(boxes) if len(boxes) > 1 else next(iter(boxes.values()))
@@ -65,7 +65,7 @@ class Observer:
             box = self._boxes[key]
             np.minimum(np.maximum(part, box.low, out=part), box.high, out=part)
         if "rgb_image" in self._boxes:
-            images = self._eyes.look(self._task.marker, self._depth)
+            images = self._sensor.capture(self._task.marker, self._depth)
             parts["rgb_image"] = images.rgb
             if self._depth:
                 parts["depth_image"] = images.depth

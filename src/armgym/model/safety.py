@@ -12,8 +12,8 @@ from armgym.failure import Failure
 from armgym.model import kernels
 from armgym.model.kernels import SAFE
 from armgym.model.robot import Robot
+from armgym.model.scene import Scene
 from armgym.model.shapes import pose
-from armgym.model.world import obstacle_shapes
 from armgym.settings.config import Config
 
 __all__ = ["SAFE", "WORKSPACE_RULES", "Safety"]
@@ -55,7 +55,7 @@ class Safety:
             `robot.collisions`, then the obstacles, whose rules come last. -1 is a plane.
     """
 
-    def __init__(self, robot: Robot, config: Config) -> None:
+    def __init__(self, robot: Robot, config: Config, scene: Scene) -> None:
         self._robot, self._kinematics = robot, robot.kinematics
         tip = pose(robot.kinematics.tree.tip.tolist())
         boxes = [self._box("the end effector", robot.dof, tip, np.zeros(3))]
@@ -63,7 +63,7 @@ class Safety:
             frame, offset = robot.kinematics.links[shape.name]
             boxes.append(self._box(shape.name, frame, offset @ shape.pose, shape.size))
         links = range(1, len(boxes))
-        boxes += [self._box(s.name, 0, s.pose, s.size) for s in obstacle_shapes(config.obstacles)]
+        boxes += [self._box(s.name, 0, s.pose, s.size) for s in scene.obstacle_shapes]
         self._boxes = boxes
 
         moving = [b for b in links if boxes[b].frame]

@@ -2,6 +2,7 @@
 
 from armgym.model.robot import Robot
 from armgym.model.safety import Safety
+from armgym.model.scene import Scene
 from armgym.settings.config import Config
 
 
@@ -12,7 +13,7 @@ def warm() -> None:
     home = robot.home[None]
     tip = robot.kinematics.ee_position(home)
     robot.kinematics.solve(tip, home[:, : robot.dof], *robot.target_limits(config))
-    Safety(robot, config).check(home, home)
+    Safety(robot, config, Scene()).check(home, home)
 
 
 if __name__ == "__main__":

@@ -1,29 +1,20 @@
 """The world file as shapes in the arm's base frame, for whatever does not read SDF itself."""
 
 import xml.etree.ElementTree as ET
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 import numpy as np
 
 from armgym.arrays import Array
+from armgym.model.scene import Scene
 from armgym.model.shapes import Shape, pose
 from armgym.paths import WORLDS
-from armgym.settings.config import Obstacle
 
 WORLD_FILE = WORLDS / "cafe_table.sdf"
-OBSTACLE_COLOUR = (0.95, 0.65, 0.15, 1.0)
-
-
-def obstacle_shapes(obstacles: Sequence[Obstacle]) -> list[Shape]:
-    """The configuration's obstacles."""
-    return [
-        Shape(box.name, "box", pose(box.position, box.rpy), np.array(box.size), OBSTACLE_COLOUR)
-        for box in obstacles
-    ]
 
 
 class World:
-    """The scenery round the arm, with the configuration's obstacles.
+    """The scenery round the arm, with a scene's obstacles.
 
     Attributes:
         sdf: The file's `<sdf>` element.
@@ -33,10 +24,10 @@ class World:
         marker: The shape that shows where the task points.
     """
 
-    def __init__(self, obstacles: Sequence[Obstacle] = ()) -> None:
+    def __init__(self, scene: Scene | None = None) -> None:
         self.sdf = ET.parse(WORLD_FILE).getroot()
         self.base = _pose(self.sdf.findall("world/frame[@name='arm_base']")[0])[:3, 3]
-        seen, boxes = list(self._shapes("visual")), obstacle_shapes(obstacles)
+        seen, boxes = list(self._shapes("visual")), scene.obstacle_shapes if scene else []
         self.marker = next(shape for shape in seen if shape.name == "marker")
         self.visible = [shape for shape in seen if shape is not self.marker] + boxes
         self.solid = [*self._shapes("collision"), *boxes]

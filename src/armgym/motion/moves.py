@@ -2,24 +2,34 @@
 
 import contextlib
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, Protocol
 
 import gymnasium
 import numpy as np
 from numpy.typing import ArrayLike
 
 from armgym.arrays import Array, length
-from armgym.backends import State
-from armgym.errors import ActionError, FaultError
+from armgym.core import Backend, Setup, State
+from armgym.errors import ActionError
 from armgym.model.kernels import IK_TOLERANCE
 from armgym.motion.router import NoRouteError, Router
-from armgym.robot.arm import Arm
 
 IK_STARTS = 64
 """Poses, other than the present one, from which a pose for the position is sought."""
 
 IK_TRIES = 3
 """How many of the poses found are tried, the nearest first, before giving up."""
+
+
+class Arm(Protocol):
+    """As much of the robot layer's arm as a move needs."""
+
+    setup: Setup
+    backend: Backend | None
+    target: Array
+
+    def follow(self, target: Array, marker: Array | None) -> State:
+        """Spend one loop period on a ramp to `target`."""
 
 
 def move_to(env: gymnasium.Env[Any, Any], position: ArrayLike) -> None:
@@ -43,15 +53,17 @@ def moving_to(env: gymnasium.Env[Any, Any], position: ArrayLike) -> Iterator[Arr
         The joint targets that are still to come, shape (k, joints); none after the last period.
     """
     inner: Any = getattr(env, "unwrapped", None)
-    arm = getattr(inner, "arm", None)
-    if not isinstance(arm, Arm) or arm.count != 1:
+    # A proxy's attributes are copies from its worker, and are not in its `__dict__`.
+    arm: Arm | None = getattr(inner, "__dict__", {}).get("arm")
+    if arm is None or arm.setup.count != 1:
         raise ActionError(f"expected a single armgym env in this process, not {env!r:.80}")
     point = _point(position)
     if arm.backend is None:
         raise gymnasium.error.ResetNeeded("call reset() before moving the arm")
-    route = _route(arm, _healthy(arm.backend.read()).position[0], point)
+    now = arm.backend.read().without_fault()
+    route = _route(arm.setup, now.route_start[0], point)
     for done, target in enumerate(route[:, None], 1):
-        _healthy(arm.follow(target, inner.task.marker))
+        arm.follow(target, inner.task.marker).without_fault()
         yield route[done:].copy()
         if done < len(route) and (arm.backend is None or (arm.target != target).any()):
             raise NoRouteError("the env was stepped, reset or closed during a move; begin another")
@@ -65,24 +77,19 @@ def _point(position: ArrayLike) -> Array:
     raise ActionError(f"expected a finite position [x, y, z], not {position!r:.80}")
 
 
-def _healthy(state: State) -> State:
-    if fault := state.faults.get(0):
-        raise FaultError(f"the arm holds after a fault ({fault.kind}): {fault.message}")
-    return state
-
-
-def _route(arm: Arm, start: Array, point: Array) -> Array:
-    *others, last = _poses(arm, start, point)[:IK_TRIES]
-    with Router(arm.setup) as router:
+def _route(setup: Setup, start: Array, point: Array) -> Array:
+    *others, last = _poses(setup, start, point)[:IK_TRIES]
+    with Router(setup) as router:
         for goal in others:
             with contextlib.suppress(NoRouteError):
                 return router.route(start, goal)
         return router.route(start, last)
 
 
-def _poses(arm: Arm, start: Array, point: Array) -> Array:
+def _poses(setup: Setup, start: Array, point: Array) -> Array:
     """Safe poses with the end effector at `point`, the nearest to `start` first."""
-    config, dof, low, high = arm.setup.config, arm.robot.dof, arm.actions.low, arm.actions.high
+    config, dof = setup.config, setup.robot.dof
+    low, high = setup.robot.target_limits(config)
     least, most = config.workspace_min.array, config.workspace_max.array
     if ((point < least) | (point > most)).any():
         raise NoRouteError(f"{point} is outside the workspace, which spans {least} to {most}")
@@ -93,13 +100,13 @@ def _poses(arm: Arm, start: Array, point: Array) -> Array:
     anywhere = np.random.default_rng(0).uniform(low, high, (len(poses), dof))
     seeds = np.clip(start[:dof] + spread * (anywhere - start[:dof]), low, high)
     points = np.tile(point, (len(poses), 1))
-    poses[:, :dof], solved = arm.robot.kinematics.solve(points, seeds, low, high)
+    poses[:, :dof], solved = setup.robot.kinematics.solve(points, seeds, low, high)
     if not solved.any():
         raise NoRouteError(f"no pose within the joint limits reaches {point}; choose a nearer one")
     poses = poses[solved][np.argsort(length(poses[solved] - start))]
-    gaps = arm.actions.safety.gaps(poses)
+    gaps = setup.safety.gaps(poses)
     safe: Array = poses[gaps.min(axis=1) >= 0]
     if not len(safe):
-        failure = arm.actions.failures[gaps[0].argmin()]
+        failure = setup.safety.failures[gaps[0].argmin()]
         raise NoRouteError(f"at {point}, {failure.message} ({failure.kind}); choose another place")
     return safe

@@ -14,12 +14,12 @@ from typing import Any
 import numpy as np
 
 from armgym.arrays import Array
-from armgym.backends import Setup
+from armgym.core import Setup
 from armgym.errors import BackendError, DeadlineError
 from armgym.model.safety import SAFE, Safety
 from armgym.motion.scene import describe
 from armgym.process import Child
-from armgym.ros.requirements import missing_packages
+from armgym.requirements import missing_packages
 
 logger = logging.getLogger(__name__)
 

@@ -7,12 +7,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from armgym.arrays import Array
-from armgym.backends import Setup
+from armgym.core import Setup
 from armgym.errors import ActionError, ArmGymError
-from armgym.model.safety import SAFE, WORKSPACE_RULES, Safety
+from armgym.model.safety import SAFE, WORKSPACE_RULES
 from armgym.motion.detours import detours
 from armgym.motion.planner import Planner, missing_moveit
-from armgym.motion.rest import Rest
+from armgym.motion.sleep_corridor import SleepCorridor
 from armgym.motion.timing import Timing
 
 ROUNDING = 1e-6
@@ -38,9 +38,9 @@ class Router:
 
     def __init__(self, setup: Setup, moveit: bool = True) -> None:
         self._robot = setup.robot
-        self.safety = Safety(setup.robot, setup.config)
+        self.safety = setup.safety
         self._low, self._high = setup.robot.target_limits(setup.config)
-        self._timing, self._rest = Timing(setup), Rest(setup, self.safety)
+        self._timing, self._corridor = Timing(setup), SleepCorridor(setup)
         self.planner = Planner(setup, self.safety) if moveit and not missing_moveit() else None
 
     def route(self, start: ArrayLike, goal: ArrayLike) -> Array:
@@ -59,7 +59,7 @@ class Router:
         """
         start, goal = self._pose("start", start), self._pose("goal", goal)
         goal[self._robot.dof :] = start[self._robot.dof :]
-        parks = self._rest.is_sleep(goal)
+        parks = self._corridor.is_sleep(goal)
         if not parks:
             self._refuse_outside_limits(goal)
         entry = self._entry(start)
@@ -103,8 +103,8 @@ class Router:
         entry[arm] = np.clip(start, robot.lower, robot.upper)[arm]
         if (entry == start).all():
             return entry
-        resting = self._rest.door(start) is not None
-        rule = self._rest.check(start, entry) if resting else self._blocker(start, entry[None])
+        resting = self._corridor.exit_pose(start) is not None
+        rule = self._corridor.check(start, entry) if resting else self._blocker(start, entry[None])
         if rule != SAFE or self._timing.periods(start[None], entry[None])[0] > 1:
             j = abs(entry - start).argmax()
             raise NoRouteError(
@@ -114,20 +114,21 @@ class Router:
         return entry
 
     def _park(self, start: Array, sleep: Array) -> Array:
-        door = self._rest.door(sleep)
-        if door is None:
+        entrance = self._corridor.exit_pose(sleep)
+        if entrance is None:
             raise NoRouteError(
-                "the sleep pose is too deep among the safety rules to be left towards home: "
+                "the arm cannot get from its sleep pose to a safe pose on the way home: "
                 f"correct `sleep` in {self._robot.path}"
             )
-        if self._rest.is_near(start, sleep) and self._rest.check(start, sleep) == SAFE:
+        if self._corridor.is_near(start, sleep) and self._corridor.check(start, sleep) == SAFE:
             return self._timing.targets(np.array([start, sleep]))
-        if (rule := self._rest.check(door, sleep)) != SAFE:
+        if (rule := self._corridor.check(entrance, sleep)) != SAFE:
             raise self._refusal("into the sleep pose", rule, "move the obstacle")
-        return np.vstack([self._travel(start, door), self._timing.targets(np.array([door, sleep]))])
+        inside = self._timing.targets(np.array([entrance, sleep]))
+        return np.vstack([self._travel(start, entrance), inside])
 
     def _travel(self, start: Array, goal: Array) -> Array:
-        """Straight if that is safe. A resting arm otherwise leaves by its door."""
+        """Straight if that is safe. A resting arm otherwise leaves by the sleep corridor."""
         straight = self._timing.targets(np.array([start, goal]))
         if (rule := self._blocker(start, straight)) == SAFE:
             return straight
@@ -138,7 +139,7 @@ class Router:
                 WORKSPACE_RULES + int(gaps.argmin()),
                 "choose another goal, or move what is in the way",
             )
-        if (way := self._rest.way_out(start)) is None:
+        if (way := self._corridor.way_out(start)) is None:
             return self._go_round(start, goal, rule)
         return np.vstack([self._timing.targets(way), self._travel(way[-1], goal)])
 
@@ -156,7 +157,7 @@ class Router:
         if self.planner:
             yield from self.planner.paths(start, goal)
         yield from detours(self._robot, self.safety, start, goal)
-        first, second = self._rest.tucked(start), self._rest.tucked(goal)
+        first, second = self._corridor.tucked(start), self._corridor.tucked(goal)
         if first is not None and second is not None:  # fold up, turn and unfold
             yield np.array([start, first, second, goal])
 

@@ -8,11 +8,10 @@ from typing import Any
 import numpy as np
 
 from armgym.arrays import Array
-from armgym.backends import Setup
+from armgym.core import Setup
 from armgym.model.rotations import roll_pitch_yaw
 from armgym.model.safety import Safety
 from armgym.model.shapes import Shape, pose
-from armgym.model.world import obstacle_shapes
 from armgym.paths import CONFIG
 from armgym.settings.checking import read_yaml
 
@@ -35,7 +34,7 @@ def describe(setup: Setup, safety: Safety) -> dict[str, Any]:
     table = Shape("table", "box", pose((0, 0, top - side / 2)), np.full(3, side))
 
     # Numbered as in `Safety.pairs`, where the table is -1.
-    shapes = [*robot.collisions, *obstacle_shapes(config.obstacles)]
+    shapes = [*robot.collisions, *setup.scene.obstacle_shapes]
     numbered = {**dict(enumerate(shapes, 1)), -1: table}
     names = {box: f"{shape.name}#{box}" for box, shape in numbered.items()}
     links = range(1, len(robot.collisions) + 1)

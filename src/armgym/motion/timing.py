@@ -6,8 +6,7 @@ import math
 import numpy as np
 
 from armgym.arrays import Array
-from armgym.backends import Setup
-from armgym.model.pace import Pace
+from armgym.core import Setup
 
 HEADROOM = 0.8
 """The share of each speed limit that a route uses, so that a lagging servo can catch up."""
@@ -20,10 +19,10 @@ _STEP = _GRID[1]
 
 
 class Timing:
-    """Goes along each leg as fast as `Pace` allows, less `HEADROOM`, from rest to rest."""
+    """Goes along each leg as fast as `SpeedLimits` allows, less `HEADROOM`, from rest to rest."""
 
     def __init__(self, setup: Setup) -> None:
-        self._setup, self._pace = setup, Pace(setup.robot, setup.config)
+        self._setup = setup
 
     def targets(self, corners: Array) -> Array:
         """The targets after `corners[0]`, shape (k, joints). No corner is cut: each is a target."""
@@ -33,7 +32,7 @@ class Timing:
     def periods(self, start: Array, end: Array) -> Array:
         """The loop periods that short moves, each of shape (n, joints), need at full speed."""
         start, end = start[:, : self._setup.robot.dof], end[:, : self._setup.robot.dof]
-        by_speed = self._pace.seconds(start, end) / self._setup.move_time
+        by_speed = self._setup.speed_limits.seconds(start, end) / self._setup.options.move_time
         by_stride = abs(end - start).max(axis=1) / self._setup.config.max_joint_delta
         periods: Array = np.maximum(by_speed, by_stride) / HEADROOM
         return periods

@@ -6,11 +6,11 @@ import mujoco
 import numpy as np
 
 from armgym.arrays import Array
-from armgym.backends.base import Setup
-from armgym.backends.mujoco import scene
+from armgym.core import Setup
 from armgym.model.camera import FAR, NEAR, Camera, Images
 from armgym.model.world import World
 from armgym.render.canvas import Canvas
+from armgym.sim.mujoco.spec import VISUAL_GROUP, build_spec
 
 FACETS = 20
 """Sides of a cylinder or a sphere. One of radius 80 mm is then within 1 mm of round."""
@@ -32,7 +32,7 @@ class Renderer:
         self._camera = mujoco.MjvCamera()
         self._camera.type, self._camera.fixedcamid = mujoco.mjtCamera.mjCAMERA_FIXED, 0
         self._shown = mujoco.MjvOption()
-        self._shown.geomgroup[:] = np.arange(mujoco.mjNGROUP) == scene.VISUAL_GROUP
+        self._shown.geomgroup[:] = np.arange(mujoco.mjNGROUP) == VISUAL_GROUP
         self._scene = mujoco.MjvScene(model, maxgeom=model.ngeom + 1)
         self._scene.flags[:] = 0
         self._scene.flags[mujoco.mjtRndFlag.mjRND_CULL_FACE] = 1
@@ -71,7 +71,7 @@ class Renderer:
 
 def _studio(setup: Setup, camera: Camera) -> Any:
     """The visible scene as an `MjModel`, with the camera and the world file's light."""
-    spec, world = scene.build(setup, visible=True), World()
+    spec, world = build_spec(setup, visible=True), World()
     _, left, up = camera.pose[:3, :3].T
     lens = spec.worldbody.add_camera(pos=camera.position, xyaxes=[*-left, *up])
     lens.fovy = np.degrees(camera.angles[1])

@@ -1,5 +1,7 @@
 """From an action to a joint target that is safe to send."""
 
+import itertools
+from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -8,17 +10,14 @@ from gymnasium.spaces import Box
 from numpy.typing import ArrayLike
 
 from armgym.arrays import Array, Indices, Mask
-from armgym.backends import Setup
+from armgym.core import Setup
 from armgym.errors import ActionError
 from armgym.failure import Failure
-from armgym.model.pace import Pace
 from armgym.model.safety import SAFE, Safety
+from armgym.robot.action_terms import ActionTerm
 
-EE_ACTION_LIMIT = 0.55
-"""The half-width of the Cartesian action box, unless the workspace is larger."""
-
-SAG = 0.03
-"""Radians by which a loaded servo may stand short of its target."""
+SMALL_CHANGE = 0.03
+"""Radians up to which a change may count from the last target instead of the measured pose."""
 
 JOINT_LIMIT = Failure("joint_limit", "the target was clipped at a joint limit")
 UNREACHABLE = Failure("ik_unreachable", "no pose within the joint limits reaches the target")
@@ -39,31 +38,32 @@ class Move(NamedTuple):
 
 
 class Actions:
-    """The action space, and what an action in it means.
+    """The action space, which is the terms' bounds in order, and what an action in it means.
 
     Attributes:
         low, high: The limits of the arm's joint targets, shape (dof,).
+        relative: Whether an action is an increment, and not a target.
     """
 
-    def __init__(self, setup: Setup) -> None:
-        self._setup, robot, config = setup, setup.robot, setup.config
-        self.low, self.high = robot.target_limits(config)
-        self._pace = Pace(robot, config)
-        if setup.options.ee_action_type:
-            corners = np.abs([config.workspace_min.array, config.workspace_max.array])
-            most = np.full(3, max(EE_ACTION_LIMIT, corners.max()))
-            least = -most
-        else:
-            least, most = robot.action_low, robot.action_high
-        self.space = Box(least.astype(np.float32), most.astype(np.float32))
+    def __init__(self, setup: Setup, terms: Sequence[ActionTerm]) -> None:
+        self._setup = setup
+        self.low, self.high = setup.robot.target_limits(setup.config)
+        self.relative = any(term.scale is not None for term in terms)
+        edges = np.cumsum([0, *(len(term.low) for term in terms)]).tolist()
+        parts = itertools.starmap(slice, itertools.pairwise(edges))
+        self._terms = list(zip(terms, parts, strict=True))
+        self.space = Box(
+            np.concatenate([term.low for term in terms], dtype=np.float32),
+            np.concatenate([term.high for term in terms], dtype=np.float32),
+        )
         self._least, self._most = self.space.low.astype(float), self.space.high.astype(float)
-        self._shape = (setup.count, len(most))
+        self._shape = (setup.count, edges[-1])
         self._none = np.zeros(setup.count, bool)
 
-    @cached_property
+    @property
     def safety(self) -> Safety:
         """The check that every move has to pass."""
-        return Safety(self._setup.robot, self._setup.config)
+        return self._setup.safety
 
     @cached_property
     def failures(self) -> list[Failure]:
@@ -91,7 +91,7 @@ class Actions:
     def plan(
         self,
         action: Array,
-        measured: Array,
+        origin: Array,
         held: Array,
         seconds: Array | float,
         share: Array | None = None,
@@ -100,22 +100,25 @@ class Actions:
 
         Args:
             action: Shape (n, size).
-            measured: Where the joints are, shape (n, joints).
-            held: Where they were last told to be.
+            origin: The pose that the action counts from, shape (n, joints).
+            held: The last target.
             seconds: The time that the move is given, for all arms or shape (n, 1).
             share: How much of it to make now, shape (n, 1), if not all.
         """
-        dof = self._setup.robot.dof
-        start, wish, solved = self._interpret(action, measured[:, :dof], held[:, :dof])
+        setup, dof = self._setup, self._setup.robot.dof
+        target, solved = held.copy(), None
+        for term, part in self._terms:
+            if (found := term.apply(action[:, part], origin, target)) is not None:
+                solved = found if solved is None else solved & found
+        start, wish = self._anchored(origin[:, :dof], held[:, :dof], target[:, :dof])
         allowed = np.minimum(np.maximum(wish, self.low), self.high)
         clipped = (allowed != wish).any(axis=1) if solved is None else self._none
-        target = held.copy()
-        target[:, :dof] = end = self._pace.limit(start, allowed, seconds)
-        refusal = self.safety.check(measured, target, held=held)
+        target[:, :dof] = end = setup.speed_limits.limit(start, allowed, seconds)
+        refusal = setup.safety.check(origin, target, held=held)
         if share is not None:
             target[:, :dof] = start + (end - start) * share
-            part = self.safety.check(measured, target, held=held)
-            refusal = np.where(refusal == SAFE, part, refusal)
+            partway = setup.safety.check(origin, target, held=held)
+            refusal = np.where(refusal == SAFE, partway, refusal)
 
         if solved is not None:
             refusal[~solved] = len(self.failures) - 1
@@ -123,6 +126,10 @@ class Actions:
         if np.count_nonzero(refused):
             target[refused] = held[refused]
         return Move(target, clipped, refusal)
+
+    def encode(self, origin: Array, goal: Array) -> Array:
+        """The action that asks arms at `origin` for `goal`. It may lie outside the space."""
+        return np.hstack([term.encode(origin, goal) for term, _ in self._terms])
 
     def reachable(self, points: Array) -> Mask:
         """Which points, shape (n, 3), the end effector can stand at without breaking a rule."""
@@ -134,25 +141,16 @@ class Actions:
         safe: Mask = solved & (self.safety.gaps(poses).min(axis=1) >= 0)
         return safe
 
-    def _interpret(
-        self, action: Array, measured: Array, held: Array
-    ) -> tuple[Array, Array, Mask | None]:
-        """Where the arm's joints move from and to, and in EE mode whether IK found the latter."""
-        kinematics, options = self._setup.robot.kinematics, self._setup.options
-        wish = action * options.delta_coeff if options.delta_action else action
-        solved = None
-        if options.ee_action_type:
-            measured = np.ascontiguousarray(measured)
-            points = kinematics.ee_position(measured) + wish if options.delta_action else wish
-            wish, solved = kinematics.solve(points, measured, self.low, self.high)
-            if options.delta_action:
-                wish -= measured
+    def _anchored(self, origin: Array, held: Array, wish: Array) -> tuple[Array, Array]:
+        """Where the arm's joints move from, and to.
 
-        # A servo stands a little short of its target. A change smaller than that, zero above all,
-        # counts from the target: from the measured pose it would walk the arm down. Such changes
-        # add up to `max_joint_delta` at most, should the joint be stuck.
-        short = np.abs(held - measured)
-        room = np.maximum(self._setup.config.max_joint_delta - short, 0)
-        change = np.abs(wish if options.delta_action else wish - held)
-        start = np.where(change <= np.minimum(np.minimum(short, SAG), room), held, measured)
-        return start, start + wish if options.delta_action else wish, solved
+        A measured joint differs a little from its target, by noise or lag. A change smaller than
+        that, and zero above all, counts from the target, or else the arm would drift. Such changes
+        add up to `max_joint_delta` at most, in case the joint is stuck.
+        """
+        error = np.abs(held - origin)
+        room = np.maximum(self._setup.config.max_joint_delta - error, 0)
+        change = wish - (origin if self.relative else held)
+        small = np.abs(change) <= np.minimum(np.minimum(error, SMALL_CHANGE), room)
+        start = np.where(small, held, origin)
+        return start, start + change if self.relative else wish

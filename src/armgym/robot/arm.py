@@ -1,18 +1,20 @@
 """A batch of arms, as tasks see them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
+from gymnasium.error import ResetNeeded
 
-from armgym import backends
 from armgym.arrays import Array, Bounds, Mask
-from armgym.backends import Backend, Setup, State
+from armgym.core import Backend, Command, InitialState, Setup, State
 from armgym.errors import ConfigError, ConsentError
 from armgym.model.safety import WORKSPACE_RULES
+from armgym.robot.action_terms import ActionTerm
 from armgym.robot.actions import Actions, Move
-from armgym.robot.imperfections import Imperfections
+from armgym.robot.homing import Homing
 from armgym.robot.outcome import Outcome
+from armgym.robot.randomiser import Randomiser
 
 
 class Reading(NamedTuple):
@@ -25,6 +27,10 @@ class Reading(NamedTuple):
 class Arm:
     """`setup.count` arms on one backend, which the first `reset` starts.
 
+    Args:
+        terms: What an action means.
+        start_backend: Starts a backend for a setup, or connects to one.
+
     Attributes:
         actions: The action space, its limits and the safety check.
         outcome: What became of the last step's actions.
@@ -35,13 +41,20 @@ class Arm:
         backend: `None` until the first reset, and after `close`.
     """
 
-    def __init__(self, setup: Setup) -> None:
+    def __init__(
+        self, setup: Setup, terms: Sequence[ActionTerm], start_backend: Callable[[Setup], Backend]
+    ) -> None:
         self.setup, self.robot, self.count = setup, setup.robot, setup.count
-        self.actions = Actions(setup)
+        self.actions = Actions(setup, terms)
         self.outcome = Outcome(self.actions, setup.count, setup.options.realtime_mode)
         self.backend: Backend | None = None
-        flawed = setup.config.randomisation.enabled and not setup.options.real
-        self._flaws = Imperfections(setup) if flawed else None
+        self._start_backend, self._real = start_backend, setup.options.real
+        randomised = setup.config.randomisation.enabled and not self._real
+        self._randomiser = Randomiser(setup) if randomised else None
+        self._homing: Homing | None = None
+        self._is_homed = True
+        self._fault_count = 0
+        self._halted: State | None = None
 
         self._home = np.tile(self.robot.home, (self.count, 1))
         self.position: Array = self._home.copy()
@@ -55,6 +68,15 @@ class Arm:
         self._ee_bounds = -self.robot.reach, self.robot.reach
         self._position_bounds = self.robot.lower[order], self.robot.upper[order]
         self._velocity_bounds = -self.robot.speed[order], self.robot.speed[order]
+
+    @property
+    def origin(self) -> Array:
+        """The pose that the next action counts from, shape (n, joints).
+
+        In simulation that is the measured pose. A real arm trails its target, and counting from
+        where it is would lose that distance in every step, so there it is the last target.
+        """
+        return self.target if self._real else self.position
 
     def ee_position(self) -> Reading:
         """The end effector in the base frame."""
@@ -74,25 +96,28 @@ class Arm:
 
     def reset(self, which: Mask, rngs: Sequence[np.random.Generator], marker: Array | None) -> None:
         """Bring those arms home."""
-        state = self.start().reset(which, self._home, marker)
-        if self._flaws:
-            self._flaws.reset(which, self._home, rngs)
+        backend, start = self.start(), InitialState(self._home, marker)
+        if self._real:
+            self._is_homed, self._homing = False, self._homing or Homing(self.setup)
+            state = self._homing.reset(backend, start)
+        else:
+            state = backend.reset(which, start)
+        self._is_homed, self._halted, self._fault_count = True, None, state.fault_count
+        if self._randomiser:
+            self._randomiser.reset(which, self._home, rngs)
         self.target[which], self.action[which], self._ramp_left[which] = self._home[which], 0, 0
         self.outcome.reset(which)
         self._measure(state)
 
     def step(self, action: Array, marker: Array | None) -> None:
         """Apply an action from `actions.accept` once in each loop period of a step."""
-        backend = self.start()
         self.outcome.begin()
         for _ in range(self.setup.options.loops):
             move = self._plan(action)
             self.action, self.target = action, move.target
-            sent = self._flaws.command(move.target) if self._flaws else move.target
-            state = backend.advance(sent, marker)
-            self._measure(state)
-            self.outcome.record(move, state)
-            if len(state.faults) == self.count:
+            sent = self._randomiser.command(move.target) if self._randomiser else move.target
+            self.outcome.record(move, self._advance(sent, marker, on_route=False))
+            if self._halted:
                 break
 
     def follow(self, target: Array, marker: Array | None) -> State:
@@ -100,18 +125,17 @@ class Arm:
 
         This is for routes from `armgym.motion`. The next `step` goes on from there.
         """
-        state = self.start().advance(target, marker)
-        if self._flaws:
-            self._flaws.settle(target)
+        state = self._advance(target, marker, on_route=True)
+        if self._randomiser:
+            self._randomiser.settle(target)
         self.target, self.action = target.copy(), np.zeros_like(self.action)
         self._ramp_left[:] = 0
-        self._measure(state)
         return state
 
     def start(self) -> Backend:
         """The backend, started if it was not yet. Starting moves nothing."""
         if self.backend is None:
-            if self.setup.options.real and not self.setup.options.consents:
+            if self._real and not self.setup.options.consents:
                 raise ConsentError(
                     "this env moves a real arm: clear the space round it, keep its power switch "
                     "in reach, and pass allow_real_motion=True (or set ALLOW_REAL_ROBOT_MOTION=1)"
@@ -120,28 +144,44 @@ class Arm:
             if (gaps < 0).any():
                 broken = self.actions.failures[WORKSPACE_RULES + gaps.argmin()]
                 raise ConfigError(f"the home pose is not safe: {broken.message}")
-            self.backend = backends.start(self.setup)
+            self.backend = self._start_backend(self.setup)
         return self.backend
 
     def close(self) -> None:
         """End the backend. A later `reset` starts another."""
         backend, self.backend = self.backend, None
+        homing, self._homing = self._homing, None
+        if homing:
+            homing.close()
         if backend:
             backend.close()
 
     def _plan(self, action: Array) -> Move:
         options = self.setup.options
-        if options.ramp <= options.period:
-            return self.actions.plan(action, self.position, self.target, options.ramp)
+        period, whole = options.period, options.ramp_time
+        if whole <= period:
+            return self.actions.plan(action, self.origin, self.target, whole)
 
         # A ramp that outlasts the period is sent a period at a time. It goes on for as long as
         # the same absolute target is asked for; anything else begins a new one.
-        same = (action == self.action).all(axis=1, keepdims=True) & (not options.delta_action)
-        ramp = np.where(same & (self._ramp_left > 1e-9), self._ramp_left, options.ramp)
-        ramp = np.maximum(ramp, options.period)
-        self._ramp_left = ramp - options.period
-        return self.actions.plan(action, self.position, self.target, ramp, options.period / ramp)
+        same = (action == self.action).all(axis=1, keepdims=True) & (not self.actions.relative)
+        left = np.maximum(np.where(same & (self._ramp_left > 1e-9), self._ramp_left, whole), period)
+        self._ramp_left = left - period
+        return self.actions.plan(action, self.origin, self.target, left, period / left)
+
+    def _advance(self, target: Array, marker: Array | None, on_route: bool) -> State:
+        """Once every arm has a fault, nothing is sent until the next reset."""
+        if self._halted:
+            return self._halted
+        if not self._is_homed:
+            raise ResetNeeded("the last reset() did not finish: call it again")
+        state = self.start().advance(Command(target, marker, on_route, self._fault_count))
+        if len(state.faults) == self.count:
+            self._halted = state
+        self._measure(state)
+        return state
 
     def _measure(self, state: State) -> None:
-        self.position, self.velocity = (self._flaws.sense(state) if self._flaws else state)[:2]
+        state = self._randomiser.sense(state) if self._randomiser else state
+        self.position, self.velocity = state.position, state.velocity
         self.ee = self.robot.kinematics.ee_position(self.position)

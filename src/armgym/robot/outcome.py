@@ -3,7 +3,7 @@
 import numpy as np
 
 from armgym.arrays import Indices, Mask
-from armgym.backends import State
+from armgym.core import State
 from armgym.failure import Failure
 from armgym.model.safety import SAFE
 from armgym.robot.actions import JOINT_LIMIT, Actions, Move

@@ -13,13 +13,13 @@ from rclpy.action import ActionServer
 from rclpy.lifecycle import LifecycleNode, TransitionCallbackReturn
 from std_srvs.srv import Trigger
 
-from armgym.backends.base import State
+from armgym.core import Command, InitialState, State
 from armgym.errors import ArmGymError, BackendError
 from armgym.ros import locks, messages, running
-from armgym.ros.broadcast import Broadcast
-from armgym.ros.hosted import Hosted, Plain
+from armgym.ros.arm_interface import ArmInterface, InProcessArm
 from armgym.ros.ownership import Ownership
 from armgym.ros.stack import Stack, how_to_join, terms
+from armgym.ros.state_publisher import StatePublisher
 from armgym_ros.action import Reset, Step
 from armgym_ros.srv import Claim, Read
 
@@ -46,8 +46,8 @@ class ArmNode(LifecycleNode):
         self._stack = stack
         self._terms = terms(stack.setup) | {"hardware": stack.hardware}
         self._ownership = Ownership(self, self._terms)
-        self._arm: Hosted | None = None
-        self._broadcast: Broadcast | None = None
+        self._arm: ArmInterface | None = None
+        self._publisher: StatePublisher | None = None
         self._active = False
         self._problem = ""
         self._state: State | None = None
@@ -112,20 +112,20 @@ class ArmNode(LifecycleNode):
     def _configure(self) -> None:
         self._arm = self._arm or _start(self, self._stack)
         self._arm.load()  # first, which gives discovery its time
-        if not self._broadcast:
+        if not self._publisher:
             if self._stack.hardware != "driver" and self.count_publishers("joint_states"):
                 raise BackendError(
                     f"{self._stack.namespace}/joint_states already has a publisher, perhaps a real "
                     "arm's driver: choose another namespace:= or ROS_DOMAIN_ID"
                 )
-            self._broadcast = Broadcast(self, self._stack)
+            self._publisher = StatePublisher(self, self._stack)
 
     def _activate(self) -> None:
         self._hosted().activate()
         self._active = True
         self.get_logger().info(f"Ready. {how_to_join(self._stack, self.context.get_domain_id())}")
 
-    def _hosted(self) -> Hosted:
+    def _hosted(self) -> ArmInterface:
         if self._arm is None:
             raise BackendError("the arm node is not configured")
         return self._arm
@@ -146,7 +146,7 @@ class ArmNode(LifecycleNode):
 
     def _move(self, action: Any, goal: Any) -> State:
         robot = self._stack.setup.robot
-        if not (self._active and self._broadcast):
+        if not (self._active and self._publisher):
             raise BackendError(self._inactive())
         if goal.client != self._ownership.owner:
             raise BackendError("the goal is not from the arm's owner: call `claim` first")
@@ -158,19 +158,19 @@ class ArmNode(LifecycleNode):
         if not ((robot.lower <= target) & (target <= robot.upper))[: robot.dof].all():
             raise BackendError(f"the target {target} is outside the joints' limits")
         marker = np.array(goal.marker)[None] if goal.marker else None
-        self._broadcast.marker(marker)
+        self._publisher.marker(marker)
         if action is Reset:
             self._counts["resets"] += 1
-            return self._hosted().reset(_THE_ARM, target[None], marker)
-        state = self._hosted().advance(target[None], marker)
+            return self._hosted().reset(_THE_ARM, InitialState(target[None], marker))
+        state = self._hosted().advance(Command(target[None], marker))
         self._counts["steps"] += 1
         self._counts["overruns"] += state.late
         return state
 
     def _show(self, state: State) -> Any:
         self._state, stamp_ns = state, self._hosted().stamp_ns
-        if self._broadcast:
-            self._broadcast.state(state, stamp_ns)
+        if self._publisher:
+            self._publisher.state(state, stamp_ns)
         return messages.pack(state, stamp_ns)
 
     def _idle(self) -> None:
@@ -228,9 +228,9 @@ class ArmNode(LifecycleNode):
         self._diagnostics.publish(messages.diagnostics(self, level, summary, values))
 
 
-def _start(node: Any, stack: Stack) -> Hosted:
+def _start(node: Any, stack: Stack) -> ArmInterface:
     if stack.hardware == "embedded":
-        return Plain(stack.setup)
+        return InProcessArm(stack.setup)
     if stack.hardware == "gazebo":
         from armgym.ros.control.gazebo import GazeboArm
 

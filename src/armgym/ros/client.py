@@ -8,13 +8,14 @@ from typing import Any
 from unittest import mock
 
 from armgym.arrays import Array, Mask
-from armgym.backends.base import Backend, Setup, State
+from armgym.core import Backend, Command, InitialState, Setup, State
 from armgym.errors import BackendError, DeadlineError
 from armgym.model.camera import Images
 from armgym.ros import locks, messages
+from armgym.ros.blocking_node import BlockingNode, GoalClient
 from armgym.ros.cameras.feed import CameraFeed
-from armgym.ros.link import GoalClient, Link
-from armgym.ros.private import LOCAL_ONLY, PrivateStack
+from armgym.ros.domains import LOCAL_ONLY
+from armgym.ros.private import PrivateStack
 from armgym.ros.stack import namespace, terms
 from armgym_ros.action import Reset, Step
 from armgym_ros.srv import Claim, Read
@@ -29,15 +30,6 @@ REAL_GOAL_LIFETIME = 0.5
 """Seconds after which a real arm no longer starts on a goal that was held up."""
 RELEASE_TIMEOUT = 1.0
 RETRY = 0.1
-
-
-def start(setup: Setup) -> Backend:
-    """Join a launched stack, or start a private one."""
-    if setup.options.real:
-        from armgym.ros.real.client import RealClient
-
-        return RealClient(setup)
-    return Client(setup)
 
 
 class Client(Backend):
@@ -56,11 +48,11 @@ class Client(Backend):
         self._timeout = STEP_TIMEOUT + setup.options.period
         with contextlib.ExitStack() as cleanup:
             if setup.options.attach:
-                self.link = Link("armgym_env", namespace(setup))
+                self.link = BlockingNode("armgym_env", namespace(setup))
             else:
                 self.stack = stack = cleanup.enter_context(contextlib.closing(PrivateStack(setup)))
                 with mock.patch.dict(os.environ, LOCAL_ONLY):
-                    self.link = Link(
+                    self.link = BlockingNode(
                         "armgym_env", namespace(setup), None, stack.domain, stack.child
                     )
             cleanup.callback(self.link.close)
@@ -78,22 +70,19 @@ class Client(Backend):
                 action.find()
             self._cleanup = cleanup.pop_all()
 
-    def reset(self, which: Mask, position: Array, marker: Array | None) -> State:
+    def reset(self, which: Mask, start: InitialState) -> State:
         """The arm node's `reset` action."""
-        return self._act(Reset, position, marker) if which.any() else self.read()
+        return self._act(Reset, *start) if which.any() else self.read()
 
-    def advance(self, target: Array, marker: Array | None) -> State:
+    def advance(self, command: Command) -> State:
         """The arm node's `step` action."""
-        return self._act(Step, target, marker)
+        return self._act(Step, command.target, command.marker)
 
     def read(self) -> State:
         """The arm node's `read` service."""
         return self._unpack(self.link.ask(Read, "arm/read", Read.Request(), self._timeout))
 
-    def hold(self) -> None:
-        """There is nothing to do: the controller holds its last target."""
-
-    def look(self, depth: bool) -> Images | None:
+    def capture(self, depth: bool) -> Images | None:
         """The frame on the camera's topics that goes with the last state."""
         if not self.setup.camera:
             return None

@@ -7,7 +7,7 @@ import numpy as np
 from builtin_interfaces.msg import Time
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 
-from armgym.backends.base import State
+from armgym.core import State
 from armgym.failure import Failure
 from armgym_ros.msg import ArmState
 

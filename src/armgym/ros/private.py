@@ -1,30 +1,16 @@
 """A simulated stack of an env's own, out of sight of every other."""
 
-import contextlib
 import json
-import os
-import re
-import socket
 import sys
 import tempfile
 import uuid
 from pathlib import Path
 
-from armgym.backends.base import Setup
-from armgym.errors import BackendError
+from armgym.core import Setup
 from armgym.paths import LAUNCH
 from armgym.process import Child
-from armgym.ros import locks
+from armgym.ros.domains import LOCAL_ONLY, free_domain
 from armgym.ros.stack import namespace, terms
-
-DOMAINS = (*range(215, 233), *range(100, 59, -1))
-"""ROS domains whose ports are clear of Linux's ephemeral ones, the least used first."""
-
-LOCAL_ONLY = {
-    "ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST",
-    "ROS_STATIC_PEERS": "",
-    "ROS_DISCOVERY_SERVER": "",
-}
 
 
 class PrivateStack:
@@ -45,7 +31,7 @@ class PrivateStack:
             "namespace": namespace(setup),
             "config": config,
             "loop_rate": options.environment_loop_rate,
-            "action_speed": setup.move_time,
+            "action_speed": options.move_time,
             "realtime": str(options.realtime_mode).lower(),
             "gui": str(options.gazebo_gui).lower(),
         }
@@ -67,35 +53,3 @@ class PrivateStack:
         self.child.close()
         self._folder.cleanup()
         self._lock.close()
-
-
-def free_domain() -> tuple[int, socket.socket]:
-    """A ROS domain that nothing on this machine uses, and a lock that keeps it ours."""
-    for domain in DOMAINS:
-        if str(domain) != os.environ.get("ROS_DOMAIN_ID") and (
-            lock := locks.take(f"domain/{domain}")
-        ):
-            if not _has_participants(domain):
-                _clear_shared_memory(domain)
-                return domain, lock
-            lock.close()
-    raise BackendError(f"all {len(DOMAINS)} ROS domains for private stacks are in use")
-
-
-def _ports(domain: int) -> range:
-    return range(7400 + 250 * domain, 7650 + 250 * domain)
-
-
-def _has_participants(domain: int) -> bool:
-    """Whether a process of this machine holds one of the domain's DDS ports."""
-    rows = Path("/proc/net/udp").read_text().splitlines()[1:]
-    return any(int(row.split()[1].split(":")[1], 16) in _ports(domain) for row in rows)
-
-
-def _clear_shared_memory(domain: int) -> None:
-    """Fast DDS hangs on a port's segment that a killed process left half made."""
-    for path in Path("/dev/shm").glob("*fastrtps_port*"):
-        port = re.search(r"port(\d+)", path.name)
-        if port and int(port[1]) in _ports(domain):
-            with contextlib.suppress(OSError):  # another user's
-                path.unlink()

@@ -8,7 +8,7 @@ from typing import Any
 from rclpy.experimental import EventsExecutor
 
 from armgym.errors import ArmGymError
-from armgym.ros.link import open_context
+from armgym.ros.blocking_node import open_context
 
 WAKE = 0.1
 """Seconds between looks at whether a signal has come."""

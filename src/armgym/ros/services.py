@@ -4,7 +4,7 @@ import math
 import time
 from typing import Any, Protocol
 
-from armgym.backends import Backend
+from armgym.core import Backend
 from armgym.errors import ConfigError
 
 TIMEOUT = 5.0

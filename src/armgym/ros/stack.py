@@ -10,7 +10,7 @@ import os
 from dataclasses import dataclass
 from typing import Any
 
-from armgym.backends.base import Setup
+from armgym.core import Setup
 from armgym.settings.config import Config
 from armgym.settings.options import Options
 
@@ -87,7 +87,7 @@ def terms(setup: Setup) -> dict[str, Any]:
         "robot_file": str(robot.path),
         "realtime_mode": options.realtime_mode,
         "environment_loop_rate": options.environment_loop_rate,
-        "action_speed": setup.move_time,
+        "action_speed": options.move_time,
         "camera": setup.camera and setup.camera.model_dump(mode="json"),
         "config": setup.config.model_dump(mode="json", include=set(Config.model_fields)),
     }

@@ -97,9 +97,14 @@ class Options(Settings):
         return round(self.action_cycle_time / self.period)
 
     @property
-    def ramp(self) -> float:
-        """Seconds that the arm is given to reach a target."""
+    def ramp_time(self) -> float:
+        """Seconds that the arm is given to reach an action's target. It may span periods."""
         return self.action_speed or self.period
+
+    @property
+    def move_time(self) -> float:
+        """Seconds of each loop period in which the arm moves."""
+        return min(self.ramp_time, self.period)
 
     @property
     def observes_images(self) -> bool:

@@ -1,13 +1,16 @@
-"""What a task has to say. Everything is NumPy over a leading batch axis of `n` envs."""
+"""The base classes of tasks. Everything is NumPy over a leading batch axis of `n` envs."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from types import MappingProxyType
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
 from armgym.arrays import Array, Mask
+from armgym.core import Setup
+from armgym.model.scene import Scene
+from armgym.robot.action_terms import ActionTerm, default_terms
 from armgym.robot.arm import Arm, Reading
 from armgym.settings.config import Config
 from armgym.settings.options import Options
@@ -48,6 +51,16 @@ class Task(ABC):
         self.config: Any = arm.setup.config
         self.options: Any = arm.setup.options
         self.marker: Array | None = None
+
+    @classmethod
+    def scene(cls, config: Any) -> Scene:
+        """What the task puts on the table. The configuration's obstacles are added to it."""
+        return Scene()
+
+    @classmethod
+    def action_terms(cls, setup: Setup) -> Sequence[ActionTerm]:
+        """The parts of an action, in order. By default the env's arguments choose them."""
+        return default_terms(setup)
 
     @abstractmethod
     def reset(self, env: int, rng: np.random.Generator, options: Mapping[str, Any]) -> None:

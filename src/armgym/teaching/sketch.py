@@ -57,7 +57,7 @@ class Sketch:
         arm = env.unwrapped.arm
         seen = [shape for one in arm.robot.visuals for shape in description.primitives(one)]
         self._visuals = seen or arm.robot.collisions
-        world, reach = World(arm.setup.config.obstacles), arm.robot.reach
+        world, reach = World(arm.setup.scene), arm.robot.reach
         self._table, *self._obstacles = world.solid
         size = (WIDTH - PANEL) * FINE, HEIGHT * FINE
         self._scenery = View(size, reach * np.array([0.24, 0, 0.24]), 0.95 * reach, PAPER)

@@ -12,16 +12,16 @@ STRIDE = 0.025
 
 def towards(arm: Arm, point: ArrayLike) -> Array:
     """Actions, shape (n, size), that take each end effector one stride along a line to `point`."""
-    options, space = arm.setup.options, arm.actions.space
-    offset = np.asarray(point) - arm.ee
-    wish = arm.ee + offset * (STRIDE / np.maximum(length(offset), STRIDE))[:, None]
-    now = arm.ee
-    if not options.ee_action_type:
-        now = arm.position[:, : arm.robot.dof]
-        wish, _ = arm.robot.kinematics.solve(wish, now, arm.actions.low, arm.actions.high)
-    if not options.delta_action:
-        return wish.astype(np.float32)
-    action = (wish - now) / (options.delta_coeff * options.loops)
+    robot, actions, space = arm.robot, arm.actions, arm.actions.space
+    now, goal = robot.kinematics.ee_position(arm.origin), arm.origin.copy()
+    offset = np.asarray(point) - now
+    wish = now + offset * (STRIDE / np.maximum(length(offset), STRIDE))[:, None]
+    joints = goal[:, : robot.dof]
+    joints[:], _ = robot.kinematics.solve(wish, joints, actions.low, actions.high)
+    action = actions.encode(arm.origin, goal)
+    if not actions.relative:
+        return action.astype(np.float32)
+    action /= arm.setup.options.loops
     excess = np.maximum(action / space.high, action / space.low).max(axis=1, keepdims=True)
     scaled: Array = action / np.maximum(excess, 1)
     return scaled.astype(np.float32)

@@ -15,6 +15,7 @@ from armgym.arrays import Array, Mask, length
 from armgym.errors import ConfigError
 from armgym.model.robot import Robot
 from armgym.model.safety import SAFE, WORKSPACE_RULES, Safety
+from armgym.model.scene import Scene
 from armgym.settings.config import Config
 
 HOME_POINT = np.array([0.55, 0, 0.5])
@@ -118,7 +119,7 @@ class _Surveyor:
     def _settle(self, home: Array) -> Safety:
         """The safety check with that home. Links whose boxes hardly ever part join `close`."""
         self._robot.home = home
-        safety = Safety(self._robot, self._config)
+        safety = Safety(self._robot, self._config, Scene())
         broken = safety.gaps(self._whole(self._drawn)).T < 0
         touching: dict[tuple[str, ...], Mask] = {}
         for boxes, poses in zip(safety.pairs, broken, strict=True):
@@ -127,7 +128,7 @@ class _Surveyor:
                 touching[links] = poses | touching.get(links, False)
         self.close += [links for links, poses in touching.items() if poses.mean() > NEARLY_ALWAYS]
         self._robot.never_collide = set(map(frozenset, self.close))
-        return Safety(self._robot, self._config)
+        return Safety(self._robot, self._config, Scene())
 
     def _homes(self) -> Array:
         """Safe poses near `HOME_POINT`, with raised links, and far from limits and contact."""

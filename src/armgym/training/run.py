@@ -18,7 +18,7 @@ from pydantic import Field
 import armgym
 from armgym.errors import ArmGymError, ConfigError
 from armgym.settings.checking import Number, Settings
-from armgym.training.fit import Fit
+from armgym.training.policy_spec import PolicySpec
 from armgym.training.recipe import Recipe
 
 FORMAT = 1
@@ -47,7 +47,7 @@ class Manifest(Settings):
     real_id: str | None
     real_share: Annotated[Number, Field(gt=0, le=1)]
     recipe: Recipe
-    fit: Fit
+    fit: PolicySpec
     gains: list[float]
     versions: dict[str, str]
 

@@ -18,8 +18,8 @@ from armgym.envs.catalogue import find
 from armgym.errors import ConfigError
 from armgym.settings.checking import Source
 from armgym.training import arguments, learner
-from armgym.training.fit import Fit
 from armgym.training.policy import Policy, save_policy
+from armgym.training.policy_spec import PolicySpec
 from armgym.training.progress import WINDOW, Episode, save_curve, save_episodes
 from armgym.training.recipe import Recipe
 from armgym.training.run import LOGS, Manifest, claimed, clear, refuse_to_replace, versions
@@ -68,7 +68,7 @@ def train(
             "real_id": real_id,
             "real_share": real_share,
             "recipe": recipe,
-            "fit": Fit.of(env),
+            "fit": PolicySpec.of(env),
             "gains": observation_gains(env, recipe.units).tolist(),
             "versions": versions(),
         }

@@ -18,11 +18,11 @@ from tf2_ros import Buffer, TransformListener
 from tf_transformations import quaternion_matrix
 
 import armgym  # noqa: F401
-from armgym.backends.gazebo.scene import Scene
-from armgym.backends.gazebo.server import Server
 from armgym.errors import BackendError
 from armgym.ros.cameras.feed import CameraFeed
 from armgym.ros.cameras.gazebo import GazeboCamera
+from armgym.sim.gazebo.sdf import SdfWorld
+from armgym.sim.gazebo.server import Server
 
 TICK, TICKS = 1 / 120, 4  # 30 Hz: a period that Gazebo's sensors cannot count in milliseconds
 INFOS = "/rx200/zed2/left/camera_info", "/rx200/zed2/depth/camera_info"
@@ -41,7 +41,7 @@ def main():
             assert time.monotonic() < deadline, what
             rclpy.spin_once(node, timeout_sec=0.02)
 
-    scene = Scene(setup, TICK, visible=True)
+    scene = SdfWorld(setup, TICK, visible=True)
     camera = GazeboCamera(node, setup, scene)
     server = Server(scene, setup.robot.joints)
     server.run(TICKS - 1)

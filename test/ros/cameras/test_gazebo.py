@@ -1,4 +1,4 @@
-"""Gazebo's camera as other ROS nodes see it. `test/robot/test_eyes.py` has it behind an env."""
+"""Gazebo's camera as other ROS nodes see it."""
 
 import json
 import os

@@ -24,7 +24,7 @@ from trajectory_msgs.msg import JointTrajectoryPoint
 from armgym.cli import main
 from armgym.errors import BackendError, FaultError
 from armgym.motion import move_to
-from armgym.ros.link import GoalClient, Link
+from armgym.ros.blocking_node import BlockingNode, GoalClient
 from support.real_rig import Rig, real_env, step_until_fault, wait_for
 from support.servo_model import NAMES
 from support.stacks import change_state
@@ -48,7 +48,7 @@ def shared():
     with Rig() as rig:
         rig.start_stack()
         assert not rig.commands().size, "launching moved the arm"
-        rig.link = rig.enter_context(closing(Link("test", "/rx200")))
+        rig.link = rig.enter_context(closing(BlockingNode("test", "/rx200")))
         rig.link.ask(Trigger, "arm/recover", Trigger.Request(), 30)
         yield rig
 
@@ -108,7 +108,9 @@ def test_a_fault_holds_the_arm_even_once_its_cause_has_gone(rig, env, fault, kin
 
 
 def test_stop_holds_until_recover_and_neither_moves_the_arm(rig, env, monkeypatch):
-    monkeypatch.setattr("armgym.ros.real.bell.ring", lambda _: False)  # as from another machine
+    monkeypatch.setattr(
+        "armgym.ros.real.stop_socket.send_stop", lambda _: False
+    )  # as from another machine
     assert main(["stop"]) == 0
     assert_latched(rig, env, "stopped")
     with rig.nothing_sent():

@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 
-from armgym.backends import Backend, Setup, State
-from armgym.model.pace import Pace
-from armgym.motion import Router
+from armgym.core import Backend, Setup, State
+from armgym.model.speed_limits import SpeedLimits
+from armgym.robot.action_terms import default_terms
 from armgym.robot.arm import Arm
 from armgym.ros.real import motors
 from armgym.ros.real.guard import COOLING_TIME, Guard
@@ -56,31 +56,27 @@ class Loop(Backend):
             self.sent.append(command.copy())
             self.servos.command(command)
 
-    def reset(self, which, position, marker):
-        for target in Router(SETUP, moveit=False).route(self.read().position[0], position[0]):
-            self.advance(target[None], marker)
+    def reset(self, which, start):
         self.run(0.3)
         return self.read()
 
-    def advance(self, target, marker):
-        seconds = Pace(SETUP.robot, SETUP.config).seconds(self.command[None], target[:, :5])[0]
-        self.run(0.1, (target[0, :5] - self.command) * 0.1 / max(seconds, 0.1))
+    def advance(self, command):
+        seconds = SpeedLimits(SETUP.robot, SETUP.config).seconds(
+            self.command[None], command.target[:, :5]
+        )[0]
+        self.run(0.1, (command.target[0, :5] - self.command) * 0.1 / max(seconds, 0.1))
         return self.read()
 
     def read(self):
         senses, fault = self.guard.senses, self.guard.fault
         return State(senses.position[None], senses.velocity[None], {0: fault} if fault else {})
 
-    def hold(self):
-        pass
-
     def close(self):
         pass
 
 
 def arm_on(loop):
-    arm = Arm(SETUP)
-    arm.backend = loop
+    arm = Arm(SETUP, default_terms(SETUP), lambda _: loop)
     arm.reset(np.ones(1, bool), [], None)
     return arm
 

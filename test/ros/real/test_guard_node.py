@@ -14,8 +14,8 @@ from sensor_msgs.msg import JointState
 from std_srvs.srv import SetBool, Trigger
 
 from armgym.ros import messages
-from armgym.ros.link import Link
-from armgym.ros.real import bell
+from armgym.ros.blocking_node import BlockingNode
+from armgym.ros.real import stop_socket
 from armgym_ros.msg import ArmState
 from support.real_rig import Rig, wait_for
 from support.servo_model import NAMES
@@ -30,7 +30,7 @@ def start_guard(rig, tolerance):
 
 
 def test_a_stop_and_a_silence_each_latch_and_leave_a_record():
-    with Rig() as rig, closing(Link("test", "/rx200/real")) as link:
+    with Rig() as rig, closing(BlockingNode("test", "/rx200/real")) as link:
         link.child = start_guard(rig, 0.03)
         reports = listen(link, ArmState, "guard/state")
         states = link.node.create_publisher(JointState, "joint_state_broadcaster/joint_states", 1)
@@ -46,7 +46,7 @@ def test_a_stop_and_a_silence_each_latch_and_leave_a_record():
 
         stream = link.node.create_timer(0.02, publish)
         wait_for(lambda: link.ask(SetBool, "guard/follow", SetBool.Request(data=True), 60).success)
-        assert bell.ring("/rx200")
+        assert stop_socket.send_stop("/rx200")
         reported("stopped")
         wait_for(lambda: link.ask(Trigger, "guard/recover", Trigger.Request(), 30).success)
         reported("")

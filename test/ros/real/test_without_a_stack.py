@@ -4,7 +4,7 @@ import pytest
 
 from armgym.cli import main
 from armgym.errors import BackendError, ConsentError
-from armgym.ros.real.bell import Bell
+from armgym.ros.real.stop_socket import StopSocket
 from support.real_rig import Rig, real_env
 
 
@@ -19,20 +19,24 @@ def test_without_consent_reset_refuses_before_it_connects(id, monkeypatch):
 
 @pytest.mark.parametrize("command", ["stop", "recover", "park", "doctor"])
 def test_without_ros_each_command_says_how_to_get_it(command, monkeypatch, capsys):
-    monkeypatch.setattr("armgym.ros.requirements.find_spec", lambda _: None)
+    monkeypatch.setattr("armgym.requirements.find_spec", lambda _: None)
     with Rig():
         assert main([command]) == 1
     assert "source /opt/ros/jazzy/setup.bash" in "".join(capsys.readouterr())
 
 
 def test_stop_reaches_the_one_guard_of_its_namespace_without_ros(monkeypatch):
-    monkeypatch.setattr("armgym.ros.requirements.find_spec", lambda _: None)
+    monkeypatch.setattr("armgym.requirements.find_spec", lambda _: None)
     with Rig():
-        ours, other = Bell("/rx200"), Bell("/other")
+        ours, other = StopSocket("/rx200"), StopSocket("/other")
         with pytest.raises(BackendError, match="another guard"):
-            Bell("/rx200")
+            StopSocket("/rx200")
         assert main(["stop"]) == main(["stop"]) == 0
-        assert [ours.has_rung(), ours.has_rung(), other.has_rung()] == [True, False, False]
+        assert [ours.stop_requested(), ours.stop_requested(), other.stop_requested()] == [
+            True,
+            False,
+            False,
+        ]
 
 
 @pytest.mark.dds

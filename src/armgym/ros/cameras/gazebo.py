@@ -16,15 +16,15 @@ from sensor_msgs.msg import Image
 from tf2_ros import StaticTransformBroadcaster
 from tf_transformations import quaternion_from_euler
 
-from armgym.backends.base import Setup
-from armgym.backends.gazebo.scene import Scene
-from armgym.backends.gazebo.server import Server
+from armgym.core import Setup
 from armgym.errors import DeadlineError
 from armgym.model.camera import Camera
 from armgym.paths import CONFIG
 from armgym.process import Child
 from armgym.ros.cameras import sensors
 from armgym.ros.cameras.feed import EVERY_FRAME, HISTORY
+from armgym.sim.gazebo.sdf import SdfWorld
+from armgym.sim.gazebo.server import Server
 
 START_TIMEOUT = 45.0
 """Seconds for the renderer to start and the first frames to cross the bridge."""
@@ -44,7 +44,7 @@ class GazeboCamera:
     After `start`, each whole loop period of simulated time ends with a frame stamped with it.
     """
 
-    def __init__(self, node: Any, setup: Setup, scene: Scene) -> None:
+    def __init__(self, node: Any, setup: Setup, scene: SdfWorld) -> None:
         assert setup.camera and scene.visible, "a camera needs a visible scene"  # noqa: PT018
         self._node, self._camera = node, setup.camera
         self._ticks = sensors.add_camera(scene, self._camera, setup.options.period)

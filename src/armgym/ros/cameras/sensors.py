@@ -5,8 +5,8 @@ import xml.etree.ElementTree as ET
 
 import numpy as np
 
-from armgym.backends.gazebo.scene import Scene, add, add_system
 from armgym.model.camera import FAR, NEAR, Camera
+from armgym.sim.gazebo.sdf import SdfWorld, add, add_system
 
 TOPIC = "/armgym/camera"
 """Gazebo publishes `image`, `depth_image` and `camera_info` under this."""
@@ -17,7 +17,7 @@ _URDF_GAIN = 1.25  # what sdformat multiplies a URDF's colours by
 _SUN_INTENSITY = 2.2
 
 
-def add_camera(scene: Scene, camera: Camera, period: float) -> int:
+def add_camera(scene: SdfWorld, camera: Camera, period: float) -> int:
     """Stand the camera by the first arm, to take a frame at the end of every `period`.
 
     Returns:
@@ -56,7 +56,7 @@ def update_rate(tick: float, ticks: int) -> float:
     return 1e9 / (interval + 0.5)
 
 
-def _match_colours(scene: Scene) -> None:
+def _match_colours(scene: SdfWorld) -> None:
     """Make frames look like the other backends', so that a policy can move between them.
 
     MuJoCo shades the colours as they are displayed. Ogre takes them for amounts of light, and

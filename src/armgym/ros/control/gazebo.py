@@ -6,19 +6,19 @@ import time
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from ament_index_python import get_package_prefix
 from builtin_interfaces.msg import Time
 from rclpy.logging import LoggingSeverity, set_logger_level
 from rosgraph_msgs.msg import Clock
 
+from armgym import requirements
 from armgym.arrays import Array, Mask
-from armgym.backends.base import State, servo_law
-from armgym.backends.paced import Cadence
+from armgym.core import Command, InitialState, State
+from armgym.core.realtime import Rate
 from armgym.errors import ConfigError, MissingDependencyError
-from armgym.ros import requirements
-from armgym.ros.control.controlled import CONTROLLER, START_TIMEOUT, Controlled
+from armgym.ros.control.arm import CONTROLLER, START_TIMEOUT, Ros2ControlArm
 from armgym.ros.stack import Stack
+from armgym.sim.ticks import Ticks
 
 DEFAULT_TICK = 0.01
 
@@ -31,30 +31,30 @@ the manager's. On /clock it would keep a hundred, and with one due exactly when 
 its executor would spin. So it gets a clock that jumps 7 s every ten goals."""
 
 
-class GazeboArm(Controlled):
+class GazeboArm(Ros2ControlArm):
     """The world only ever runs whole loop periods, and is never reset."""
 
     def __init__(self, node: Any, stack: Stack) -> None:
         if advice := requirements.missing_for_stack():
             raise MissingDependencyError(advice)
-        from armgym.backends.gazebo.scene import Scene, add
-        from armgym.backends.gazebo.server import Server
+        from armgym.sim.gazebo.sdf import SdfWorld, add
+        from armgym.sim.gazebo.server import Server
 
         super().__init__(node, stack)
         setup, options = stack.setup, stack.setup.options
         longest = min(setup.config.gazebo_time_step or DEFAULT_TICK, options.period / 5)
-        tick, rates = servo_law(setup, longest)
-        self._ticks, self._tick_ns = len(rates), int(tick * 1e9)
+        tick, self._ticks, moving = Ticks.of(options, longest)
+        self._tick_ns = int(tick * 1e9)
         # A command acts a tick late, so a ramp that is a tick shorter arrives on time.
-        self._ramp = (np.count_nonzero(rates) - 1) * tick
+        self._ramp = (moving - 1) * tick
         if not self._ramp:
             raise ConfigError(f"action_speed should be two ticks ({2 * tick:g} s) or more on ros2")
-        self._cadence = Cadence(options.period) if options.realtime_mode else None
+        self._rate = Rate(options.period) if options.realtime_mode else None
         self._idle_since: float | None = None
 
         rate = math.ceil(1e9 / self._tick_ns - 1e-3)
         self.parameters["/**/controller_manager"]["ros__parameters"]["update_rate"] = rate
-        scene = Scene(setup, tick, visible=options.gazebo_gui or setup.camera is not None)
+        scene = SdfWorld(setup, tick, visible=options.gazebo_gui or setup.camera is not None)
         library = Path(get_package_prefix("gz_ros2_control"), "lib/libgz_ros2_control-system.so")
         name = "gz_ros2_control::GazeboSimROS2ControlPlugin"
         plugin = add(scene.arms[0], "plugin", filename=str(library), name=name)
@@ -88,36 +88,36 @@ class GazeboArm(Controlled):
         """The manager loads and switches only while the physics runs."""
         self._run(self._ticks)
 
-    def reset(self, which: Mask, position: Array, marker: Array | None) -> State:
+    def reset(self, which: Mask, start: InitialState) -> State:
         """Teleport the arm, with the controller told to hold it there."""
-        self._prepare(position, 0, marker)
+        position = start.position
+        self._prepare(position, 0, start.marker)
         for _ in range(TELEPORT_TICKS):
             self._server.teleport(0, position[0])
             self._run(1)
         self._run(self._ticks - TELEPORT_TICKS)
-        if self._cadence:
-            self._cadence.restart()
+        if self._rate:
+            self._rate.restart()
         return self.read()
 
-    def advance(self, target: Array, marker: Array | None) -> State:
+    def advance(self, command: Command) -> State:
         """Run exactly one period's ticks. In real time they are spread up to its deadline."""
-        if not self._cadence:
-            self._prepare(target, self._ramp, marker)
+
+        def run() -> None:
+            self._prepare(command.target, self._ramp, command.marker)
             self._run(self._ticks)
+
+        if not self._rate:
+            run()
             return self.read()
-        deadline, late = self._cadence.begin()
-        self._prepare(target, self._ramp, marker)
-        for left in range(self._ticks, 0, -1):
-            self._run(1)
-            spare = deadline - time.monotonic()
-            time.sleep(max(spare / left, 0))
-        return self.read()._replace(late=late or spare < 0)
+        late = self._rate.run_period(run)
+        return self.read()._replace(late=late)
 
     def idle(self) -> State:
         """In real time the world goes on between goals. In lock-step it stands still."""
         if self._camera:
             self._camera.check()
-        if self._cadence:
+        if self._rate:
             now, period = time.monotonic(), self.setup.options.period
             self._idle_since = max(self._idle_since or now - period, now - 1)
             while self._idle_since + period <= now:

@@ -1,32 +1,31 @@
 """ros2_control's mock hardware, which is wherever it is told to be."""
 
-import time
 from typing import Any
 
 import numpy as np
 from sensor_msgs.msg import JointState
 
-from armgym.arrays import Array, Mask
-from armgym.backends.base import State
-from armgym.backends.paced import Cadence
+from armgym.arrays import Mask
+from armgym.core import Command, InitialState, State
+from armgym.core.realtime import Rate
 from armgym.ros import messages
-from armgym.ros.control.controlled import BROADCASTER, GOAL_TIMEOUT, Controlled
+from armgym.ros.control.arm import BROADCASTER, GOAL_TIMEOUT, Ros2ControlArm
 from armgym.ros.stack import Stack
 
 
-class MockArm(Controlled):
+class MockArm(Ros2ControlArm):
     """A simulated arm without physics, always in real time."""
 
     def __init__(self, node: Any, stack: Stack) -> None:
         super().__init__(node, stack)
-        self._cadence = Cadence(self.setup.options.period)
+        self._rate = Rate(self.setup.options.period, self.link.spin)
         home = self.setup.robot.home[None]
         self._state = State(home.copy(), np.zeros_like(home))
         self.link.node.create_subscription(JointState, f"{BROADCASTER}/joint_states", self._see, 1)
 
-    def reset(self, which: Mask, position: Array, marker: Array | None) -> State:
+    def reset(self, which: Mask, start: InitialState) -> State:
         """Jump there."""
-        dof = self.setup.robot.dof
+        dof, position = self.setup.robot.dof, start.position
 
         def arrived() -> bool:
             offset, velocity = self._state.position - position, self._state.velocity
@@ -34,15 +33,14 @@ class MockArm(Controlled):
 
         self.send(position, 0)
         self.link.wait(arrived, GOAL_TIMEOUT, "the mock hardware to arrive")
-        self._cadence.restart()
+        self._rate.restart()
         return self.read()
 
-    def advance(self, target: Array, marker: Array | None) -> State:
+    def advance(self, command: Command) -> State:
         """Send the ramp, and return at the period's end."""
-        deadline, late = self._cadence.begin()
-        self.send(target, self.setup.move_time)
-        late = late or time.monotonic() > deadline
-        self.link.spin(deadline)
+        late = self._rate.run_period(
+            lambda: self.send(command.target, self.setup.options.move_time)
+        )
         return self.read()._replace(late=late)
 
     def read(self) -> State:

@@ -1,18 +1,17 @@
-"""Stop, recover and park a launched real arm."""
+"""Stop, recover and describe a launched real arm."""
 
 import json
 import time
 from contextlib import closing
 from typing import Any
 
-import numpy as np
 from std_srvs.srv import Trigger
 
-from armgym.backends.base import Setup
-from armgym.errors import BackendError, ConfigError, DeadlineError
-from armgym.ros.link import DISCOVERY_TIMEOUT, POLL, Link
-from armgym.ros.real.bell import STOPPED
-from armgym.ros.real.client import STOP, RealClient
+from armgym.core import Setup
+from armgym.errors import BackendError, DeadlineError
+from armgym.ros.blocking_node import DISCOVERY_TIMEOUT, POLL, BlockingNode
+from armgym.ros.real.client import STOP
+from armgym.ros.real.stop_socket import STOPPED
 from armgym.settings.options import Options
 from armgym_ros.srv import Stop
 
@@ -21,9 +20,9 @@ RECOVER_TIMEOUT = 30.0
 
 
 def stop(namespace: str) -> None:
-    """Latch a fault in a guard on another machine. For one on this machine, see `bell.ring`."""
+    """Latch a fault in a guard on another machine. `stop_socket` reaches one on this machine."""
     request = Stop.Request(**STOPPED)
-    with closing(Link("armgym_stop", namespace)) as link:
+    with closing(BlockingNode("armgym_stop", namespace)) as link:
         client, deadline = link.client(*STOP), time.monotonic() + STOP_TIMEOUT
         sent: list[Any] = []  # again and again: what is sent before discovery is complete is lost
         while not any(future.done() for future in sent):
@@ -38,7 +37,7 @@ def stop(namespace: str) -> None:
 
 def recover(namespace: str) -> None:
     """Clear a fault whose cause has gone. Nothing moves."""
-    with closing(Link("armgym_recover", namespace)) as link:
+    with closing(BlockingNode("armgym_recover", namespace)) as link:
         _describe(link)
         link.find(Trigger, "arm/recover")
         answer = link.call(Trigger, "arm/recover", Trigger.Request(), RECOVER_TIMEOUT)
@@ -46,9 +45,9 @@ def recover(namespace: str) -> None:
         raise BackendError(answer.message)
 
 
-def park(namespace: str) -> None:
-    """Move to the sleep pose, round the obstacles that the stack or its last env knew of."""
-    with closing(Link("armgym_park", namespace)) as link:
+def setup_of(namespace: str) -> Setup:
+    """That of the launched real arm, with the obstacles that the stack or its last env knew of."""
+    with closing(BlockingNode("armgym_park", namespace)) as link:
         terms = _describe(link)
     if not terms["real"]:
         raise BackendError(f"{namespace} is a simulation, which needs no parking")
@@ -58,14 +57,10 @@ def park(namespace: str) -> None:
         "allow_real_motion": True,
         "action_cycle_time": 1 / terms["environment_loop_rate"],
     }
-    setup = Setup.load(Options.checked(arguments, "the stack's settings"))
-    if setup.robot.sleep is None:
-        raise ConfigError(f"{setup.robot.path} has no `sleep` pose to park in")
-    with closing(RealClient(setup)) as arm:
-        arm.reset(np.ones(1, bool), setup.robot.sleep[None], None)
+    return Setup.load(Options.checked(arguments, "the stack's settings"))
 
 
-def _describe(link: Link) -> Any:
+def _describe(link: BlockingNode) -> Any:
     try:
         answer = link.ask(Trigger, "arm/describe", Trigger.Request(), DISCOVERY_TIMEOUT)
     except DeadlineError as error:

@@ -8,13 +8,13 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from armgym.backends.base import Setup
-from armgym.ros import requirements
+from armgym import requirements
+from armgym.core import Setup
 from armgym.ros.real import motors
-from armgym.ros.real.senses import Senses
+from armgym.ros.real.joint_state_filter import JointStateFilter
 
 if TYPE_CHECKING:
-    from armgym.ros.link import Link
+    from armgym.ros.blocking_node import BlockingNode
     from armgym.ros.real.driver import Driver
 
 PATIENCE = 5.0
@@ -47,10 +47,10 @@ def examine(setup: Setup, namespace: str, port: Path) -> Iterator[Finding]:
     if problem:
         return
 
-    from armgym.ros.link import Link
+    from armgym.ros.blocking_node import BlockingNode
     from armgym.ros.real.driver import Driver
 
-    with closing(Link("armgym_doctor", namespace)) as link:
+    with closing(BlockingNode("armgym_doctor", namespace)) as link:
         driver = Driver(link.node, namespace)
         if not link.spin(time.monotonic() + PATIENCE, driver.is_up):
             advice = "start `ros2 launch armgym_ros reach_real.launch.py`, on this ROS_DOMAIN_ID"
@@ -71,13 +71,13 @@ def _port(port: Path) -> Finding:
     return Finding("port", True, str(port))
 
 
-def _states(link: "Link", setup: Setup) -> Finding:
+def _states(link: "BlockingNode", setup: Setup) -> Finding:
     from rclpy.qos import qos_profile_sensor_data
     from sensor_msgs.msg import JointState
 
     from armgym.ros.messages import nanoseconds
 
-    senses = Senses(setup.robot)
+    senses = JointStateFilter(setup.robot)
     ages: list[float] = []
 
     def see(message: Any) -> None:
@@ -106,7 +106,7 @@ def _states(link: "Link", setup: Setup) -> Finding:
     return Finding("states", True, seen)
 
 
-def _motors(link: "Link", driver: "Driver", setup: Setup) -> Iterator[Finding]:
+def _motors(link: "BlockingNode", driver: "Driver", setup: Setup) -> Iterator[Finding]:
     answers: dict[str, Any] = {}
     registers = ("Profile_Velocity", *motors.REGISTERS)
     for _ in range(ATTEMPTS):  # a new client's first answers can be lost

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 
 from armgym.arrays import Array
-from armgym.backends.base import Setup
+from armgym.core import Setup
 from armgym.failure import Failure
-from armgym.model.pace import Pace
+from armgym.model.speed_limits import SpeedLimits
 from armgym.ros.real import motors
-from armgym.ros.real.senses import Senses
+from armgym.ros.real.joint_state_filter import JointStateFilter
 
 HISTORY = 50
 
@@ -54,10 +54,10 @@ class Guard:
 
     def __init__(self, setup: Setup, tracking_tolerance: float) -> None:
         self._robot, self._config, self._tolerance = setup.robot, setup.config, tracking_tolerance
-        self._pace = Pace(setup.robot, setup.config)
+        self._speed_limits = SpeedLimits(setup.robot, setup.config)
         self._arm = setup.robot.joints[: setup.robot.dof]
-        self._pace.seconds(*[setup.robot.home[None, : setup.robot.dof]] * 2)  # compiles
-        self.senses = Senses(setup.robot)
+        self._speed_limits.seconds(*[setup.robot.home[None, : setup.robot.dof]] * 2)  # compiles
+        self.senses = JointStateFilter(setup.robot)
         self.fault: Failure | None = None
         self.output: Array | None = None
         self.readings: dict[str, dict[str, int]] = {}
@@ -97,7 +97,7 @@ class Guard:
             return None
         # Commands that were lost or held up must not reach the motors as one jump.
         seconds = SPEED_SLACK * min(max(elapsed, LONGEST_CYCLE / 3), LONGEST_CYCLE)
-        self.output = self._pace.limit(self.output[None], command[None], seconds)[0]
+        self.output = self._speed_limits.limit(self.output[None], command[None], seconds)[0]
         return self.output
 
     def check(self, now: float) -> Array | None:
@@ -172,7 +172,7 @@ class Guard:
             why = "" if np.isnan(command[joint]) else ", beyond its limits"
             return _refused(f"{self._arm[joint]} was sent to {command[joint]:.3f}{why}")
         moves = (command != before).any()
-        needed = self._pace.seconds(before[None], command[None])[0] if moves else 0
+        needed = self._speed_limits.seconds(before[None], command[None])[0] if moves else 0
         self._budget = min(self._budget, BURST) + SPEED_SLACK * elapsed - needed
         if self._budget < 0:
             return _refused(f"a move that needs {needed:.3f} s came {elapsed:.3f} s after the last")

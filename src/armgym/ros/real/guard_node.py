@@ -16,13 +16,13 @@ from sensor_msgs.msg import JointState
 from std_srvs.srv import SetBool, Trigger
 
 from armgym.arrays import Array
-from armgym.backends.base import State
+from armgym.core import State
 from armgym.errors import ConfigError
 from armgym.failure import Failure
 from armgym.ros import messages, running
 from armgym.ros.real import motors
-from armgym.ros.real.bell import STOPPED, Bell
 from armgym.ros.real.guard import FAR_BEHIND, Guard
+from armgym.ros.real.stop_socket import STOPPED, StopSocket
 from armgym.ros.stack import Stack
 from armgym_ros.msg import ArmState
 from armgym_ros.srv import Stop
@@ -54,7 +54,7 @@ class GuardNode(Node):
             raise ConfigError(
                 f"tracking_tolerance should be between 0 and {FAR_BEHIND}, not {tracking_tolerance}"
             )
-        self._bell = Bell(stack.namespace)
+        self._bell = StopSocket(stack.namespace)
         super().__init__("guard", namespace=stack.control_namespace, context=context)
         self._setup, robot = stack.setup, stack.setup.robot
         self._arm = list(robot.joints[: robot.dof])
@@ -114,7 +114,7 @@ class GuardNode(Node):
         self._send(self._guard.filter(time.monotonic(), message.name, message.position))
 
     def _check(self) -> None:
-        if self._bell.has_rung():
+        if self._bell.stop_requested():
             self._guard.stop(**STOPPED)
         now = time.monotonic()
         self._send(self._guard.check(now))

@@ -12,14 +12,14 @@ from sensor_msgs.msg import JointState
 from std_srvs.srv import SetBool, Trigger
 
 from armgym.arrays import Array, Mask
-from armgym.backends.base import State
-from armgym.backends.paced import Cadence
+from armgym.core import Command, InitialState, State
+from armgym.core.realtime import Rate
 from armgym.errors import BackendError, DeadlineError
 from armgym.failure import Failure
-from armgym.model.pace import Pace
+from armgym.model.speed_limits import SpeedLimits
 from armgym.ros import messages
-from armgym.ros.control.controlled import MANAGER_TIMEOUT, Controlled
-from armgym.ros.link import POLL
+from armgym.ros.blocking_node import POLL
+from armgym.ros.control.arm import MANAGER_TIMEOUT, Ros2ControlArm
 from armgym.ros.real.guard import COMMAND_TIMEOUT
 from armgym.ros.stack import Stack
 from armgym_ros.msg import ArmState
@@ -45,20 +45,20 @@ RELAUNCH = (
 )
 
 
-class GuardedArm(Controlled):
+class GuardedArm(Ros2ControlArm):
     """Moves only by `advance`, one period at a time, and not at all after a fault."""
 
     def __init__(self, node: Any, stack: Stack) -> None:
         super().__init__(node, stack)
         robot = self.setup.robot
-        self._dof, self._pace = robot.dof, Pace(robot, self.setup.config)
-        self._cadence = Cadence(self.setup.options.period)
+        self._dof, self._speed_limits = robot.dof, SpeedLimits(robot, self.setup.config)
+        self._rate = Rate(self.setup.options.period, lambda end: self.link.spin(end, self._fault))
         self._state = State(robot.home[None].copy(), np.zeros((1, len(robot.joints))))
         self._heard_at: float | None = None
         self._looked_at, self._resumed_at = time.monotonic(), -np.inf
         self._own_fault: Failure | None = None
         self._ramp: _Ramp | None = None
-        self._pace.seconds(*[self._state.position[:, : self._dof]] * 2)  # compiles
+        self._speed_limits.seconds(*[self._state.position[:, : self._dof]] * 2)  # compiles
         self.link.node.create_subscription(ArmState, "guard/state", self._hear, 1)
         self.link.client(Stop, "guard/stop")
         self._driver_heard_at = np.inf
@@ -106,7 +106,7 @@ class GuardedArm(Controlled):
                 )
         return self._snapshot()
 
-    def reset(self, which: Mask, position: Array, marker: Array | None) -> State:
+    def reset(self, which: Mask, start: InitialState) -> State:
         """Wait for the arm to settle where its owner has stepped it to. This moves nothing."""
 
         def settled() -> bool:
@@ -115,33 +115,33 @@ class GuardedArm(Controlled):
         if self._ramp:
             self.link.spin(self._ramp.ends_at + HANDOVER, self._fault)
         self.link.spin(time.monotonic() + SETTLE_TIMEOUT, settled)
-        self._cadence.restart()
+        self._rate.restart()
         state = self.read()
-        away = abs(state.position - position)[0, : self._dof].max()
+        away = abs(state.position - start.position)[0, : self._dof].max()
         if away > ARRIVED and not state.faults:
             raise BackendError(f"the arm is {away:.2f} rad from the pose to reset to")
         return state
 
-    def advance(self, target: Array, marker: Array | None) -> State:
+    def advance(self, command: Command) -> State:
         """Send the ramp, and return at the period's end, or at once after a fault."""
         if (state := self.read()).faults:
             return state
         if not self._ramp:
             raise BackendError("the guard is not following: deactivate and activate the arm node")
-        deadline, late = self._cadence.begin()
+        target = command.target
         # The servos trail their command, so the controller's ramp can be the longer of the two.
         start, end = self._ramp.now(), target[:, : self._dof]
-        seconds = max(self.setup.move_time, float(self._pace.seconds(start, end)[0]))
+        seconds = max(
+            self.setup.options.move_time, float(self._speed_limits.seconds(start, end)[0])
+        )
         if seconds > 3 * self.setup.options.period + SILENCE:
             raise BackendError(f"the target is {seconds:.1f} s away, too far for one step")
         try:
-            self.send(target, seconds, timeout=COMMAND_TIMEOUT)
+            self._ramp = _Ramp(start, end, seconds)
+            late = self._rate.run_period(partial(self.send, target, seconds, COMMAND_TIMEOUT))
         except BackendError as error:
             self._latch(f"the trajectory controller is lost: {error}")
             return self.read()
-        self._ramp = _Ramp(start, end, seconds)
-        late = late or time.monotonic() > deadline
-        self.link.spin(deadline, self._fault)
         return self._snapshot()._replace(late=late)
 
     def read(self) -> State:
@@ -197,14 +197,14 @@ class GuardedArm(Controlled):
 
         def attempt() -> Any:
             self.hold()
-            Controlled.activate(self)
+            Ros2ControlArm.activate(self)
             self.link.spin(time.monotonic() + HANDOVER)
             return self.link.ask(kind, service, request, MANAGER_TIMEOUT)
 
         self._insist(attempt, seconds)
         self.link.wait(lambda: self.stamp_ns, MANAGER_TIMEOUT, "a state from the guard")
         self._ramp = _Ramp(self._state.position[:, : self._dof])
-        self._cadence.restart()
+        self._rate.restart()
 
     def _insist(self, ask: Callable[[], Any], seconds: float) -> None:
         """Ask the guard until it agrees, or raise its last reason not to."""

@@ -1,0 +1,59 @@
+"""All that is known of a batch of arms before anything starts."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from armgym.model.camera import Camera
+from armgym.model.robot import Robot
+from armgym.model.safety import Safety
+from armgym.model.scene import Scene
+from armgym.model.speed_limits import SpeedLimits
+from armgym.settings.config import Config
+from armgym.settings.options import Options
+
+
+@dataclass(frozen=True)
+class Setup:
+    """What a backend is constructed from. It can be pickled.
+
+    Attributes:
+        scene: What stands on the table: the task's own scene, and the configuration's obstacles.
+        count: How many arms, each in a world of its own.
+        camera: The camera that runs, if one does.
+    """
+
+    robot: Robot
+    config: Config
+    options: Options
+    scene: Scene
+    count: int = 1
+    camera: Camera | None = None
+
+    @classmethod
+    def load(
+        cls,
+        options: Options,
+        config_type: type[Config] = Config,
+        count: int = 1,
+        task_scene: Callable[[Any], Scene] = lambda _: Scene(),
+    ) -> "Setup":
+        """Read the files that `options` name. `task_scene` is given the configuration."""
+        robot = Robot(options.robot)
+        config = config_type.load(options.config, robot.name, robot.profile.config)
+        camera = Camera.load(options.camera, config.image_size)
+        runs = options.observes_images or options.use_kinect
+        config = config.strict() if options.real else config
+        scene = task_scene(config).with_obstacles(config.obstacles)
+        return cls(robot, config, options, scene, count, camera if runs else None)
+
+    @cached_property
+    def safety(self) -> Safety:
+        """The check that every move has to pass."""
+        return Safety(self.robot, self.config, self.scene)
+
+    @cached_property
+    def speed_limits(self) -> SpeedLimits:
+        """How fast a move may be."""
+        return SpeedLimits(self.robot, self.config)

@@ -1,0 +1,137 @@
+"""An arm behind a controller manager and its trajectory controller."""
+
+import tempfile
+from typing import Any
+
+import yaml
+from control_msgs.action import FollowJointTrajectory
+from controller_manager_msgs import srv
+from rcl_interfaces.srv import GetParameterTypes, SetParameters
+from rclpy.duration import Duration
+from rclpy.parameter import Parameter
+from trajectory_msgs.msg import JointTrajectoryPoint
+
+from armgym.arrays import Array
+from armgym.errors import BackendError
+from armgym.paths import CONFIG
+from armgym.ros.arm_interface import ArmInterface
+from armgym.ros.blocking_node import BlockingNode, GoalClient
+from armgym.ros.stack import Stack
+
+CONTROLLER, BROADCASTER = "arm_controller", "joint_state_broadcaster"
+
+START_TIMEOUT = 30.0
+"""Seconds for the controller manager to appear, with its hardware loaded."""
+MANAGER_TIMEOUT = 10.0
+GOAL_TIMEOUT = 3.0
+
+
+class Ros2ControlArm(ArmInterface):
+    """Loads, switches and commands the controllers. Subclasses know the hardware.
+
+    Attributes:
+        link: A node for the waits inside the arm node's callbacks.
+    """
+
+    def __init__(self, node: Any, stack: Stack) -> None:
+        self.stack, self.setup = stack, stack.setup
+        self.link = BlockingNode("_arm_link", stack.control_namespace, node.context)
+        self._controllers = [CONTROLLER, *[BROADCASTER] * (stack.hardware == "mock")]
+        joints = list(self.setup.robot.joints[: self.setup.robot.dof])
+
+        settings = yaml.safe_load((CONFIG / "controllers.yaml").read_bytes())
+        self.parameters: dict[str, Any] = settings
+        # A real servo sags, so a ramp from where it stands would begin with a dip.
+        real = self.setup.options.real
+        own = {"joints": joints, "interpolate_from_desired_state": real}
+        settings[f"/**/{CONTROLLER}"]["ros__parameters"] |= own
+        self._file = tempfile.NamedTemporaryFile("w", suffix=".yaml")  # noqa: SIM115
+
+        self._goals = GoalClient(
+            self.link, FollowJointTrajectory, f"{CONTROLLER}/follow_joint_trajectory"
+        )
+        self._goal = FollowJointTrajectory.Goal()
+        self._goal.trajectory.joint_names = joints
+        self._goal.trajectory.points = [JointTrajectoryPoint()]
+        self._barrier = GetParameterTypes, f"{CONTROLLER}/get_parameter_types"
+
+    def parameter_file(self) -> str:
+        """The path of a file that holds `parameters`."""
+        if not self._file.tell():
+            yaml.safe_dump(self.parameters, self._file)
+            self._file.flush()
+        return self._file.name
+
+    def turn(self) -> None:
+        """Make the manager's update loop turn, where it does not by itself."""
+
+    def load(self) -> None:
+        """Load and configure those of the controllers that are not yet."""
+        files = [
+            Parameter(f"{name}.params_file", value=[self.parameter_file()]).to_parameter_msg()
+            for name in self._controllers
+        ]
+        states = self._states(START_TIMEOUT)
+        request = SetParameters.Request(parameters=files)
+        self.link.ask(SetParameters, "controller_manager/set_parameters", request, MANAGER_TIMEOUT)
+        for name in self._controllers:
+            if name not in states:
+                self._manage(srv.LoadController, "load_controller", name=name)
+            if states.get(name, "unconfigured") == "unconfigured":
+                self._manage(srv.ConfigureController, "configure_controller", name=name)
+
+    def unload(self) -> None:
+        """Unload the controllers."""
+        for name in self._controllers:
+            self._manage(srv.UnloadController, "unload_controller", name=name)
+
+    def activate(self) -> None:
+        """Start the controllers, which hold the measured pose."""
+        self._switch("activate_controllers", "inactive")
+        self._goals.find()
+        self.link.ask(*self._barrier, GetParameterTypes.Request(), MANAGER_TIMEOUT)
+
+    def hold(self) -> None:
+        """Stop the controllers. The hardware keeps its last command."""
+        self._switch("deactivate_controllers", "active")
+
+    def send(self, target: Array, seconds: float, timeout: float = GOAL_TIMEOUT) -> None:
+        """Have the controller accept a straight ramp to `target`, shape (1, joints)."""
+        point = self._goal.trajectory.points[0]
+        point.positions = target[0, : self.setup.robot.dof].tolist()
+        point.time_from_start = Duration(nanoseconds=round(seconds * 1e9)).to_msg()
+        self._goals.send(self._goal, timeout)
+
+    def barrier(self) -> None:
+        """Return once the controller has the last goal. Its acceptance leaves before that."""
+        self.link.call(*self._barrier, GetParameterTypes.Request(), GOAL_TIMEOUT)
+
+    def close(self) -> None:
+        """Leave the graph. The controller goes on holding."""
+        self.link.close()
+        self._file.close()
+
+    def _states(self, seconds: float = MANAGER_TIMEOUT) -> dict[str, str]:
+        request = srv.ListControllers.Request()
+        name = "controller_manager/list_controllers"
+        listed = self.link.ask(srv.ListControllers, name, request, seconds).controller
+        return {controller.name: controller.state for controller in listed}
+
+    def _switch(self, field: str, state: str) -> None:
+        states = self._states()
+        if names := [name for name in self._controllers if states.get(name) == state]:
+            self._manage(
+                srv.SwitchController,
+                "switch_controller",
+                strictness=srv.SwitchController.Request.STRICT,
+                timeout=Duration(seconds=MANAGER_TIMEOUT / 2).to_msg(),
+                **{field: names},
+            )
+
+    def _manage(self, kind: Any, service: str, **fields: Any) -> None:
+        name, request = f"controller_manager/{service}", kind.Request(**fields)
+        response = self.link.call(kind, name, request, MANAGER_TIMEOUT, meanwhile=self.turn)
+        if not response.ok:
+            why = getattr(response, "message", "") or "see its log"
+            what = fields.get("name", CONTROLLER)
+            raise BackendError(f"the controller manager refused {service} of {what}: {why}")

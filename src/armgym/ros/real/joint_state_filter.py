@@ -1,0 +1,75 @@
+"""Believe a driver's joint states only where they could be true. No ROS here."""
+
+from collections import deque
+from collections.abc import Sequence
+
+import numpy as np
+
+from armgym.arrays import Array
+from armgym.model.robot import Robot
+
+LIMIT_SLACK = 0.15
+"""Radians that a resting or pushed joint may stand beyond its limits."""
+JUMP_SLACK = 0.1
+FASTEST = 10.0
+"""Radians a second that no servo of such an arm exceeds."""
+
+VELOCITY_WINDOW = 0.09
+"""Seconds over which velocity is taken. Drivers' own figures are noisy or absent."""
+
+
+class JointStateFilter:
+    """The last believable state.
+
+    Attributes:
+        position, velocity: Shape (joints,), in the order of `Robot.joints`.
+        stamp: The driver's time for them, in seconds.
+        believed_at: When they arrived, or `None` before the first.
+        doubt: What was wrong with the newest sample, if it was dropped.
+    """
+
+    def __init__(self, robot: Robot) -> None:
+        self._robot = robot
+        self.position, self.velocity = robot.home.copy(), np.zeros_like(robot.home)
+        self.stamp = 0.0
+        self.believed_at: float | None = None
+        self.doubt: str | None = None
+        self._recent: deque[tuple[float, Array]] = deque()
+
+    def see(self, now: float, stamp: float, names: Sequence[str], values: Sequence[float]) -> bool:
+        """Take one sample, and say whether it was believed. A repeated stamp counts as silence."""
+        if stamp == self.stamp:
+            return False
+        robot, given = self._robot, dict(zip(names, values, strict=False))
+        position = np.array([given.get(name, np.nan) for name in robot.joints])
+        self.doubt = self._doubt(position[: robot.dof], now, stamp)
+        if self.doubt:
+            return False
+        position = np.where(np.isfinite(position), position, self.position)  # fingers may be absent
+
+        recent = self._recent
+        if stamp < self.stamp:  # the clock was set back
+            recent.clear()
+        while len(recent) > 1 and stamp - recent[1][0] >= VELOCITY_WINDOW:
+            recent.popleft()
+        if recent:
+            self.velocity = (position - recent[0][1]) / (stamp - recent[0][0])
+        recent.append((stamp, position))
+        self.position, self.stamp, self.believed_at = position, stamp, now
+        return True
+
+    def _doubt(self, arm: Array, now: float, stamp: float) -> str | None:
+        robot, dof = self._robot, len(arm)
+        if (arm < -3.14).all():
+            return "every joint reads -π, as when the USB cable or the power is off"
+        inside = (robot.lower[:dof] - LIMIT_SLACK < arm) & (arm < robot.upper[:dof] + LIMIT_SLACK)
+        if not inside.all():
+            joint = inside.argmin()
+            if np.isnan(arm[joint]):
+                return f"{robot.joints[joint]} has no position"
+            return f"{robot.joints[joint]} reads {arm[joint]:.2f}, beyond its limits"
+        if self.believed_at is not None:
+            jump = abs(arm - self.position[:dof])
+            if jump.max() > JUMP_SLACK + FASTEST * max(now - self.believed_at, stamp - self.stamp):
+                return f"{robot.joints[jump.argmax()]} jumped by {jump.max():.2f} rad"
+        return None

@@ -1,0 +1,22 @@
+"""Gazebo Harmonic, stepped from Python, with no ROS."""
+
+import math
+
+from armgym.core import Backend, Setup
+from armgym.core.sharded import Sharded
+
+ARMS_PER_WORLD = 16
+"""Up to here an arm's share of a tick is flat. Beyond, Gazebo's cost outgrows the world."""
+
+ARMS_PER_WORKER = 4
+"""With fewer, a worker process costs more than it saves."""
+
+
+def start(setup: Setup) -> Backend:
+    """Start Gazebo worlds for `setup.count` arms in this process. A viewer gets them all in one."""
+    from armgym.sim.gazebo.backend import GazeboBackend
+
+    worlds = 1 if setup.options.gazebo_gui else math.ceil(setup.count / ARMS_PER_WORLD)
+    if worlds == 1:
+        return GazeboBackend(setup)
+    return Sharded(setup, GazeboBackend, worlds, workers=False)
