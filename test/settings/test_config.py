@@ -6,10 +6,12 @@ import numpy as np
 import pytest
 
 from armgym.errors import ConfigError
+from armgym.settings.config import Config, Point
 from armgym.tasks.reach import ReachConfig
 from support.reach import JAR, make, reaches
 
 UNIROS = Path(__file__).with_name("uniros_reach_config.yaml")
+RELEASED = Path(__file__).with_name("config_0.1.0.yaml")
 
 
 @pytest.fixture
@@ -68,6 +70,46 @@ def test_a_mapping_overrides_only_what_it_names_and_is_left_as_it_was():
     assert config.workspace_min.array.tolist() == [0.1, -0.55, 0.05]
     assert given == before
     assert ReachConfig.load(None, "rx200", {}).workspace_min.z == 0.1
+
+
+class Lift(Config):
+    defaults = {"height": 0.1, "workspace_min": {"x": 0.13, "y": -0.2, "z": 0.02}}  # noqa: RUF012
+    height: float
+
+
+def test_a_tasks_defaults_lie_over_the_shared_ones_and_under_the_robots_and_the_users():
+    robot, user = {"workspace_min": {"y": -0.3, "z": 0.03}}, {"workspace_min": {"z": 0.04}}
+    config = Lift.load(user, "rx200", robot)
+    assert config.workspace_min.array.tolist() == [0.13, -0.3, 0.04]
+    assert (config.height, config.workspace_max.x) == (0.1, 0.55)
+    assert Config.load(None, "rx200", {}).workspace_min.x == 0.1
+
+
+def test_a_subclass_overrides_its_bases_defaults_by_a_file_or_by_a_field(tmp_path):
+    (tmp_path / "mine.yaml").write_text("step_reward: -1\ntable_z: 0.01")
+
+    class ByFile(ReachConfig):
+        defaults = tmp_path / "mine.yaml"
+
+    class ByField(ByFile):
+        table_z: float = 0.02
+        reach_tolerance: float = 0.05
+
+    loaded = [kind.load(None, "rx200", {}) for kind in (ByFile, ByField)]
+    values = [(one.step_reward, one.table_z, one.reach_tolerance) for one in loaded]
+    assert values == [(-1, 0.01, 0.02), (-1, 0.02, 0.05)]
+
+
+def test_any_task_gets_the_goal_box_by_declaring_it():
+    class Boxed(Config):
+        position_goal_min: Point
+
+    assert Boxed.load(None, "rx200", {}).position_goal_min.array.tolist() == [0.15, -0.15, 0.15]
+
+
+@pytest.mark.parametrize("kind", [ReachConfig, Config])
+def test_a_copy_of_the_released_file_gives_the_defaults(kind):
+    assert kind.load(RELEASED, "rx200", {}) == kind.load(None, "rx200", {})
 
 
 def test_numpy_values_are_numbers():

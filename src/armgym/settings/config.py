@@ -1,9 +1,10 @@
-"""The configuration that every task shares. Its defaults live in the shipped YAML file."""
+"""The configuration that every task shares. Its defaults are in `config/defaults.yaml`."""
 
+import inspect
 import logging
 from collections.abc import Mapping
 from functools import cache, cached_property
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, ClassVar, Self
 
 import numpy as np
 from pydantic import AfterValidator, Field, model_validator
@@ -24,8 +25,10 @@ from armgym.settings.checking import (
 
 logger = logging.getLogger(__name__)
 
-UNIROS_ONLY = frozenset(
+UNIROS_KEYS = frozenset(
     {"max_steps", "max_distance", "gazebo_update_rate_multiplier", "ee_pose_timeout_s"}
+    | {"reach_tolerance", "reached_goal_reward", "multiplier_dist_reward", "step_reward"}
+    | {"joint_limits_reward", "none_exe_reward", "not_within_goal_space_reward"}
     | {
         pattern.format(end)
         for end in ("min", "max")
@@ -36,12 +39,13 @@ UNIROS_ONLY = frozenset(
             "position_ee_{}",
             "rpy_ee_{}",
             "linear_distance_{}",
+            "position_goal_{}",
             "position_achieved_goal_{}",
             "position_desired_goal_{}",
         )
     }
 )
-"""Keys of UniROS's files that mean nothing here: bounds come from the description and goal box."""
+"""The keys of UniROS's files that `Config` lacks. A task ignores those that it does not declare."""
 
 
 def _ordered(pair: tuple[float, float]) -> tuple[float, float]:
@@ -78,7 +82,7 @@ class Obstacle(Settings):
 
 
 class Randomisation(Settings):
-    """How a simulated arm falls short of a perfect one."""
+    """The delay, lag and sensor noise of a simulated arm."""
 
     action_delay: Annotated[tuple[Periods, Periods], Ordered]
     servo_lag: Annotated[tuple[NonNegative, NonNegative], Ordered]
@@ -92,7 +96,14 @@ class Randomisation(Settings):
 
 
 class Config(Settings):
-    """Safety, motion and simulation settings. A task subclasses this to add keys of its own."""
+    """Safety, motion and simulation settings. A task subclasses this to add keys of its own.
+
+    Attributes:
+        defaults: A YAML file's path, or a mapping. A subclass's overrides those of its bases, so
+            it can give values for the shared keys as well as for its own.
+    """
+
+    defaults: ClassVar[Source] = CONFIG / "defaults.yaml"
 
     workspace_min: Point
     workspace_max: Point
@@ -124,7 +135,7 @@ class Config(Settings):
         return self
 
     def strict(self) -> Self:
-        """The same for a real arm, where the `_strict` keys replace their simulation twins."""
+        """The same for a real arm, where the `_strict` keys replace the plain ones."""
         return self.model_copy(
             update={
                 "safety_z_margin": self.safety_z_margin_strict,
@@ -135,7 +146,7 @@ class Config(Settings):
 
     @classmethod
     def load(cls, source: Source | None, robot: str, robot_config: Mapping[str, Any]) -> Self:
-        """Lay the user's `source` over the robot's own settings, and both over the defaults.
+        """Lay the user's `source` over the robot's own settings, and both over `defaults`.
 
         Args:
             source: Keys at the top level, or under the robot's name.
@@ -153,19 +164,24 @@ class Config(Settings):
         if twice := sorted(given.keys() & section.keys()):
             raise ConfigError(f"{origin}: {twice[0]} is given both under {robot} and outside it")
 
-        values = merged(robot_config, {**given, **section})
-        unused = (UNIROS_ONLY | _defaults().keys()) - cls.model_fields.keys()
-        if ignored := sorted(unused & (given.keys() | section.keys())):
+        given |= section
+        unused = UNIROS_KEYS - cls.model_fields.keys()
+        if ignored := sorted(unused & given.keys()):
             logger.warning("%s: these keys have no effect here: %s", origin, ", ".join(ignored))
-        shipped = {
-            key: value
-            for key, value in _defaults().items()
-            if key in unused or cls.model_fields[key].is_required()
-        }
-        values = merged(shipped, values)
+        values = merged(merged(cls._default_values(), robot_config), given)
         return cls.checked({k: v for k, v in values.items() if k not in unused}, origin)
 
+    @classmethod
+    def _default_values(cls) -> dict[str, Any]:
+        """Each class's `defaults`, from the base down. A field's own default counts as one."""
+        values: dict[str, Any] = {}
+        for base in reversed(cls.__mro__):
+            for key in inspect.get_annotations(base).keys() & values.keys():
+                if key in cls.model_fields and not cls.model_fields[key].is_required():
+                    del values[key]
+            own = vars(base).get("defaults", {})
+            values = merged(values, own if isinstance(own, Mapping) else _read_defaults(own))
+        return values
 
-@cache
-def _defaults() -> dict[str, Any]:
-    return read_yaml(CONFIG / "rx200_reach_task_config.yaml")
+
+_read_defaults = cache(read_yaml)

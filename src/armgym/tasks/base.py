@@ -38,7 +38,7 @@ class Task(ABC):
     The constructor, and one call of `observe` that finds the spaces, run before anything starts.
 
     Attributes:
-        config_type: The keys of the configuration. Subclass `Config` to add some.
+        config_type: The configuration's keys and defaults. Subclass `Config` to add your own.
         options_type: The keyword arguments of `gymnasium.make`. Subclass `Options` to add some.
         marker: Where to show the marker, shape (n, 3), or `None` for nowhere.
     """

@@ -8,6 +8,7 @@ from pydantic import BeforeValidator
 
 from armgym.arrays import Array, length
 from armgym.errors import ConfigError
+from armgym.paths import CONFIG
 from armgym.robot.arm import Arm, Reading
 from armgym.settings.checking import Number, Positive
 from armgym.settings.config import Config, Point
@@ -19,6 +20,8 @@ GOAL_DRAWS = 1000
 
 class ReachConfig(Config):
     """The goal box and the rewards."""
+
+    defaults = CONFIG / "rx200_reach_task_config.yaml"
 
     position_goal_min: Point
     position_goal_max: Point

@@ -1,0 +1,36 @@
+# The defaults that every task shares. A task's own defaults override them, then the robot's file,
+# then `config=`. Keys keep UniROS's names.
+# Metres, radians and seconds; positions are in the arm's base frame.
+
+# Safety
+workspace_min: {x: 0.10, y: -0.55, z: 0.10}
+workspace_max: {x: 0.55, y: 0.55, z: 0.55}
+table_z: 0.0
+safety_z_margin: 0.03
+safety_z_margin_strict: 0.03  # the real arm uses the _strict keys
+collision_margin: 0.005       # kept between links, and to obstacles
+obstacles: []                 # boxes: {name: jar, position: [x, y, z], size: [x, y, z]}
+
+# Motion
+min_joint_pos: null           # one value a joint; these can only narrow the robot's limits
+max_joint_pos: null
+max_joint_delta: 0.5          # the furthest that a joint is sent in one loop period
+max_joint_delta_strict: 0.15
+max_ee_speed: null
+max_ee_speed_strict: 0.25
+joint_state_timeout_s: 0.5
+
+# Simulation
+gazebo_time_step: null        # the longest physics tick, in MuJoCo too; null takes the backend's own
+randomisation:                # drawn for each episode; ranges are [least, most]
+  action_delay: [0, 0]        # loop periods
+  servo_lag: [0.0, 0.0]       # time constant
+  joint_noise: 0.0            # standard deviation
+  joint_quantum: 0.0          # encoder resolution; the RX200's is 0.001534
+
+# Cameras
+image_size: null              # [width, height]; null takes the camera's own
+
+# A box that the arm can reach, for the tasks that declare these two keys
+position_goal_min: {x: 0.15, y: -0.15, z: 0.15}
+position_goal_max: {x: 0.25, y: 0.15, z: 0.25}
