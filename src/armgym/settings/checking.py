@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Mapping
+from itertools import chain
 from pathlib import Path
 from typing import Annotated, Any, Self
 
@@ -17,9 +18,12 @@ Source = str | os.PathLike[str] | Mapping[str, Any]
 """Settings as a user gives them: the path of a YAML file, or a mapping."""
 
 MAX_FILE_BYTES = 1 << 18
+MAX_EXPANDED_BYTES = 1 << 20
+"""The size of a file's keys and values once every alias is written out."""
+MAX_DEPTH = 32
 
 _IN_YAML_TERMS = {"model_type": "should hold `key: value` pairs", "tuple_type": "should be a list"}
-_NOT_DECIMAL = re.compile(r"^[-+]?0[\d_]|:|\d-\d")
+_NOT_DECIMAL = re.compile(r"^[-+]?0[\d_]|:|\d-\d|^.{100}")
 
 
 def _not_a_flag(value: object) -> object:
@@ -50,7 +54,7 @@ class Settings(BaseModel):
 
     @classmethod
     def checked(cls, values: Mapping[str, Any], origin: str) -> Self:
-        """Build from `values`, or raise a `ConfigError` that blames `origin`."""
+        """Build from `values`, or raise a `ConfigError` that names `origin`."""
         try:
             return cls.model_validate(values)
         except ValidationError as error:
@@ -71,8 +75,44 @@ def _describe(problem: ErrorDetails) -> str:
 class _Loader(yaml.SafeLoader):
     """Reads a file as its writer meant it, where YAML 1.1 would silently do otherwise."""
 
+    def __init__(self, text: bytes) -> None:
+        super().__init__(text)
+        self._level = 0
+        self._expanded: dict[yaml.Node | None, tuple[int, int]] = {}  # size and depth
+
+    def compose_node(self, parent: Any, index: Any) -> Any:
+        """Refuse deep nesting, and aliases that expand to too much, before anything is built."""
+        too_deep = ConfigError(f"its values are nested deeper than the limit of {MAX_DEPTH} levels")
+        if self._level >= MAX_DEPTH:
+            raise too_deep
+        self._level += 1
+        node = super().compose_node(parent, index)
+        self._level -= 1
+        if node is not None and node.end_mark is None:  # an alias inside its own anchor
+            raise too_deep
+        if node not in self._expanded:
+            self._expanded[node] = self._measure(node)
+        size, depth = self._expanded[node]
+        if depth > MAX_DEPTH:
+            raise too_deep
+        if size > MAX_EXPANDED_BYTES:
+            raise ConfigError(
+                f"its aliases expand past the limit of {MAX_EXPANDED_BYTES >> 20} MiB"
+            )
+        return node
+
+    def _measure(self, node: Any) -> tuple[int, int]:
+        if isinstance(node, yaml.ScalarNode):
+            return 1 + len(node.value), 1
+        children = chain(*node.value) if isinstance(node, yaml.MappingNode) else node.value
+        sizes, depths = zip((1, 0), *(self._expanded[child] for child in children), strict=True)
+        return sum(sizes), 1 + max(depths)
+
     def resolve(self, kind: Any, value: Any, implicit: Any) -> Any:
-        """Leave `020`, `1:30` and dates to the schema, as text: they are not 16, 90 or a day."""
+        """Keep `020`, `1:30`, dates and endless digits as text, which the schema then checks.
+
+        YAML 1.1 would read the first two as 16 and 90.
+        """
         tag = super().resolve(kind, value, implicit)
         odd = tag.endswith((":int", ":float", ":timestamp")) and _NOT_DECIMAL.search(value)
         return self.DEFAULT_SCALAR_TAG if odd else tag
@@ -95,18 +135,21 @@ def read_yaml(path: str | os.PathLike[str]) -> dict[str, Any]:
     try:
         with Path(path).expanduser().open("rb") as file:
             text = file.read(MAX_FILE_BYTES + 1)
-        if len(text) > MAX_FILE_BYTES:
-            raise ConfigError(f"{path} is larger than the limit of {MAX_FILE_BYTES >> 10} KiB")
-        if not text.strip():  # what a failed save leaves; its obstacles would be lost unnoticed
-            raise ConfigError(f"{path} is empty")
-        values = yaml.load(text, _Loader)
     except OSError as error:
         raise ConfigError(f"cannot read {path}: {error.strerror}") from None
+    if len(text) > MAX_FILE_BYTES:
+        raise ConfigError(f"{path} is larger than the limit of {MAX_FILE_BYTES >> 10} KiB")
+    if not text.strip():  # what a failed save leaves; its obstacles would be lost unnoticed
+        raise ConfigError(f"{path} is empty")
+    try:
+        values = yaml.load(text, _Loader)
     except yaml.reader.ReaderError as error:
         raise ConfigError(f"{path} is not UTF-8 text (byte {error.position})") from None
     except yaml.YAMLError as error:
         reason = str(error).replace('in "<byte string>", ', "at ")
         raise ConfigError(f"{path} is not valid YAML: {reason}") from None
+    except (ValueError, LookupError, AttributeError) as error:  # a limit, or such as `!!int one`
+        raise ConfigError(f"cannot read {path}: {error}") from None
     if values is not None and not isinstance(values, dict):
         raise ConfigError(f"{path} should hold `key: value` lines, not {values!r:.80}")
     return values or {}
