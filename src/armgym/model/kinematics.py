@@ -13,6 +13,9 @@ from armgym.model.description import origin
 
 MOVING = ("revolute", "continuous", "prismatic")
 
+LEVEL_TOLERANCE = 0.01
+"""Radians of tilt within which a joint counts as level. Files write π as 3.14, or worse."""
+
 
 class Kinematics:
     """Poses in the base frame, for a batch of joint positions.
@@ -21,6 +24,9 @@ class Kinematics:
         joints: Every moving joint: the arm's from base to tip, then the rest, such as fingers.
         dof: How many of them are the arm's.
         links: For each link, the frame that carries it and its pose in that frame.
+        slopes: For each joint, the most height that a point gains per metre that the joint moves
+            it. That is near 0 for the level joints at the base, such as an upright waist or a
+            horizontal rail, and 1 for all others.
     """
 
     def __init__(self, description: Any, ee_link: str) -> None:
@@ -50,6 +56,12 @@ class Kinematics:
         slides = np.array([description.joint_map[j].type == "prismatic" for j in self.joints])
         tip = self.links[ee_link][1][:3, 3].copy()
         self.tree = kernels.Tree(parent, origins, slides, tip, self.dof)
+        self.slopes = _slopes(self.tree)
+
+    @property
+    def has_upright_waist(self) -> bool:
+        """Whether the first joint turns about the vertical, to within `LEVEL_TOLERANCE`."""
+        return bool(not self.tree.slides[0] and self.slopes[0] <= LEVEL_TOLERANCE)
 
     def ee_position(self, q: ArrayLike) -> Array:
         """The end effector, shape (n, 3), from (n, dof) or (n, joints) positions."""
@@ -101,6 +113,20 @@ class Kinematics:
         frames, tips = np.empty((len(q), q.shape[1] + 1, 4, 4)), np.empty((len(q), 3))
         kernels.forward(self.tree, q, frames, tips)
         return frames, tips
+
+
+def _slopes(tree: kernels.Tree) -> Array:
+    slopes, frame, inherited = np.ones(len(tree.slides)), np.eye(4), 0.0
+    for j in range(tree.dof):
+        frame = frame @ tree.origin[j]
+        x, y, z = frame[:3, 2]
+        own = abs(z) if tree.slides[j] else np.hypot(x, y)
+        if own + inherited > LEVEL_TOLERANCE:
+            break
+        slopes[j] = own + inherited
+        if not tree.slides[j]:  # half a turn about a tilted axis tips what follows by twice as much
+            inherited += 2 * own
+    return slopes
 
 
 def _descend(description: Any, link: str) -> Iterator[Any]:

@@ -11,6 +11,7 @@ from armgym.arrays import Array, Indices
 from armgym.failure import Failure
 from armgym.model import kernels
 from armgym.model.kernels import SAFE
+from armgym.model.kinematics import LEVEL_TOLERANCE
 from armgym.model.robot import Robot
 from armgym.model.scene import Scene
 from armgym.model.shapes import pose
@@ -47,7 +48,8 @@ class Safety:
     `safety_z_margin` above the table, and that it stays `collision_margin` from the other links
     and the obstacles. Each solid shape counts as the box round it. Links that share a joint, that
     are that close at home and in nearly every other pose, or that the robot's file lists in
-    `never_collide`, are taken to be built that way.
+    `never_collide`, are taken to be built that way. So is a link near the table that only level
+    joints move, such as an upright waist.
 
     Attributes:
         failures: What breaking each rule is called. The last is for an error inside the check.
@@ -153,18 +155,26 @@ class Safety:
         return rules
 
     def _table(self, moving: list[int], config: Config) -> list[_Rule]:
-        tree, up = self._kinematics.tree, np.array([0.0, 0, 1])
-        lifts = np.ones(len(tree.slides))
-        tilted = abs(tree.origin[0, :2, 2]).max() > 1e-9
-        lifts[0] = tree.slides[0] or tilted  # an upright waist lifts nothing
-        rules = []
+        up, rules = np.array([0.0, 0, 1]), []
         for index in moving:
             box, margin = self._boxes[index], config.safety_z_margin
-            if (lever := box.lever * lifts).any():
+            if self._can_descend(box, config.table_z):
+                lever = box.lever * self._kinematics.slopes
                 message = f"{box.name} would come within {margin:g} m of the table"
                 failure = Failure("table_clearance", message)
                 rules.append(_Rule(failure, (index, -1), up, config.table_z + margin, lever))
         return rules
+
+    def _can_descend(self, box: _Box, table_z: float) -> bool:
+        """False if only level joints move the box, and their tilt cannot dip it into the table."""
+        robot, slopes = self._robot, self._kinematics.slopes
+        if (slopes[box.lever > 0] > LEVEL_TOLERANCE).any():
+            return True
+        travel = np.where(self._kinematics.tree.slides, robot.upper - robot.lower, 2)
+        dip = (box.lever * slopes) @ travel
+        where = self._kinematics.frames(robot.home[None])[0, box.frame] @ box.pose
+        clearance = where[2, 3] - abs(where[2, :3]) @ box.half - table_z
+        return bool(dip > max(clearance, kernels.RESOLUTION / 2))
 
     def _apart(self, a: int, b: int, margin: float) -> _Rule:
         first, second = self._boxes[a], self._boxes[b]

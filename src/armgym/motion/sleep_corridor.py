@@ -36,8 +36,7 @@ class SleepCorridor:
         self._own[:WORKSPACE_RULES] = False
         tree = robot.kinematics.tree
         self._unit = np.where(tree.slides[: robot.dof], 0.1, 1)
-        swivels = not (tree.slides[0] or abs(tree.origin[0, :2, 2]).max() > 1e-9)
-        self._folding = slice(int(swivels), robot.dof)
+        self._folding = slice(int(robot.kinematics.has_upright_waist), robot.dof)
 
     def is_sleep(self, pose: Array) -> bool:
         """Whether the arm's joints are those of the sleep pose, to single precision."""
