@@ -1,36 +1,21 @@
 # shellcheck shell=bash disable=SC1090
 # The project's environment, for scripts/run and scripts/test: an interpreter from Jazzy, conda or
-# the system, with the pip layers of layers.py on top.
+# the system, with the pip packages of venv.sh on top.
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd -P)
-cache=${XDG_CACHE_HOME:-$HOME/.cache}/armgym
 jazzy=/opt/ros/jazzy
-# shellcheck source=scripts/lib/colcon.sh
+source "$root/scripts/lib/cache.sh"
+source "$root/scripts/lib/venv.sh"
 source "$root/scripts/lib/colcon.sh"
 
 say() { echo "armgym: $*" >&2; }
 die() { say "$@" && exit 1; }
-digest() { sha256sum | cut -c1-12; }
 conda_tool() { type -P micromamba || type -P mamba || type -P conda; }
 jazzy_is_sourced() { [[ ${ROS_DISTRO:-} == jazzy ]] && type -P ros2 >/dev/null; }
 has_jazzy() { jazzy_is_sourced || [[ -f $jazzy/setup.bash ]]; }
 
 # Sources a script that was not written for `set -eu`.
 load() { set +eu && source "$1"; set -eu; }
-
-# once STAMP KEY COMMAND...: runs COMMAND, one caller at a time, unless it has succeeded for KEY.
-once() {
-    local stamp=$1 key=$2
-    [[ -f $stamp && $(<"$stamp") == "$key" ]] && return
-    mkdir -p "${stamp%/*}"
-    (
-        flock --nonblock 9 || { say "waiting for another set-up to finish" && flock 9; }
-        [[ -f $stamp && $(<"$stamp") == "$key" ]] && exit
-        rm -f "$stamp"
-        "${@:3}" </dev/null >&2
-        echo "$key" >"$stamp"
-    ) 9>"$stamp.lock"
-}
 
 choose_mode() {
     if [[ -n ${ARMGYM_ENV:-} ]]; then
@@ -55,36 +40,37 @@ forget_ros() {
             grep -vFf <(tr : '\n' <<<"$AMENT_PREFIX_PATH" | grep .) | paste -sd:)"
     done
     unset AMENT_PREFIX_PATH COLCON_PREFIX_PATH GZ_CONFIG_PATH RMW_IMPLEMENTATION ROS_DISTRO
+    unset ARMGYM_RCLPY_WHEELS
 }
 
-# Each use_MODE sets `base_python`, the command that starts the interpreter under the pip layers.
+# Each use_MODE sets `base_python`, the command that starts the interpreter under the venv.
 
 use_jazzy() {
     has_jazzy || die "ROS 2 Jazzy is neither sourced nor at $jazzy"
     jazzy_is_sourced || load "$jazzy/setup.bash"
+    local ros2
+    ros2=$(type -P ros2)
     # rclpy loads only in the Python that `ros2` uses, which need not be the first on PATH.
-    read -ra base_python < <(sed -n '1s/^#!//p' "$(type -P ros2)")
+    read -ra base_python < <(sed -n '1s/^#!//p' "$ros2")
+    jazzy_packages=$(tr : '\n' <<<"${PYTHONPATH:-}" | grep -F "${ros2%/bin/*}/" | paste -sd: || :)
 }
 
 use_conda() {
     forget_ros
-    local hook key
-    key=$(sed 's/ *#.*//; /^$/d' "$root/environment.yml" | digest)
-    export CONDA_PREFIX=$cache/conda-$key
-    once "$CONDA_PREFIX.done" "$key" create_conda
+    local hook packages
+    mapfile -t packages < <(sed -n 's/ *#.*//; /^dependencies:/,$s/^ *- *//p' "$root/environment.yml")
+    cached conda "${packages[*]}" create_conda "${packages[@]}"
+    export CONDA_PREFIX=$folder
     PATH=$CONDA_PREFIX/bin:$PATH
     for hook in "$CONDA_PREFIX"/etc/conda/activate.d/*.sh; do load "$hook"; done
     base_python=("$CONDA_PREFIX/bin/python")
 }
 
 create_conda() {
-    local tool packages
+    local tool
     tool=$(conda_tool) || die "ARMGYM_ENV=conda needs micromamba, mamba or conda on PATH"
-    say "installing Gazebo Harmonic from conda-forge in $CONDA_PREFIX"
-    mapfile -t packages < <(sed -n 's/ *#.*//; /^dependencies:/,$s/^ *- *//p' "$root/environment.yml")
-    rm -rf "$CONDA_PREFIX"
-    env -u CONDA_PREFIX "$tool" create --yes --quiet --prefix "$CONDA_PREFIX" \
-        --override-channels --channel conda-forge "${packages[@]}"
+    say "installing Gazebo Harmonic from conda-forge in $folder"
+    "$tool" create --yes --quiet --prefix "$folder" --override-channels --channel conda-forge "$@"
 }
 
 use_venv() {
@@ -95,37 +81,34 @@ use_venv() {
 # Gazebo from conda needs conda's C++ runtime, but a wheel that is imported first, such as PyTorch
 # or rclpy, would load the system's, which can be older.
 prefer_conda_runtime() {
-    local prefix=${base_python[0]%/bin/*} runtime
+    local prefix=${base_python[0]%/bin/*}
     [[ -d $prefix/conda-meta && -e $prefix/lib/libstdc++.so.6 ]] || return 0
-    runtime=$cache/runtime-$(digest <<<"$prefix")
-    once "$runtime/done" "$prefix" ln -sf "$prefix"/lib/{libstdc++.so.6,libgcc_s.so.1} "$runtime"
-    export LD_LIBRARY_PATH=$runtime${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
+    cached runtime "$prefix" link_into_folder "$prefix"/lib/{libstdc++.so.6,libgcc_s.so.1}
+    export LD_LIBRARY_PATH=$folder${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
 }
 
-# layers ARGS...: prints the folder of a venv that is ready for use. See layers.py.
-layers() { "${base_python[@]}" -s "$root/scripts/lib/layers.py" "$cache" "$ARMGYM_ENV" "$@"; }
+link_into_folder() { mkdir "$folder" && ln -s "$@" "$folder"; }
 
 warm_numba() {
     say "compiling the kinematics"
     python -P -m armgym.model.warm || say "that failed; they will be compiled on first use"
 }
 
-# enter_environment [COMMAND...]: sets up what COMMAND needs, and activates it in this shell.
+# enter_environment COMMAND...: sets up what COMMAND needs, and activates it in this shell.
 enter_environment() {
+    choose_extras "$@"
     choose_mode
     case $ARMGYM_ENV in
         jazzy | conda | venv) "use_$ARMGYM_ENV" ;;
         *) die "ARMGYM_ENV is '$ARMGYM_ENV'; the choices are jazzy, conda and venv" ;;
     esac
     prefer_conda_runtime
-    VIRTUAL_ENV=$(layers run "$@")
-    export ARMGYM_ENV VIRTUAL_ENV ARMGYM_PYTHON=$VIRTUAL_ENV/bin/python PYTHONNOUSERSITE=1
+    choose_venv
+    export ARMGYM_ENV ARMGYM_PYTHON=$VIRTUAL_ENV/bin/python PYTHONNOUSERSITE=1
     export PATH=$root/scripts/bin:$VIRTUAL_ENV/bin:$PATH
     export PYTHONPATH=$root/src${PYTHONPATH:+:$PYTHONPATH}
 
-    workspace=$cache/clone-$(digest <<<"$root")/$ARMGYM_ENV
-    once "$workspace/warm.done" "$(<"$VIRTUAL_ENV/core")" warm_numba
-    if [[ $ARMGYM_ENV == jazzy || ${ARMGYM_EXTRAS:-} == *dds* ]]; then
-        enter_workspace
-    fi
+    once "$VIRTUAL_ENV.numba-${clone##*/}" warm_numba
+    if needs_workspace; then enter_workspace; fi
+    remove_unused_builds
 }
