@@ -12,6 +12,7 @@ import subprocess
 import sys
 import tarfile
 import time
+import venv
 import zipfile
 from pathlib import Path
 from xml.etree import ElementTree
@@ -21,6 +22,7 @@ import pytest
 import armgym
 
 ROOT = Path(__file__).resolve().parents[1]
+ISOLATED = ROOT / "scripts/isolated"
 PYPROJECT = """
 [project]
 dependencies = ["gym_like"]
@@ -91,9 +93,9 @@ class Clone:
         return call(self.script, *command, env=self.machine | variables, cwd=self.root.parent)
 
     def start(self, *command):
-        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+        pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
         return subprocess.Popen(
-            [self.script, *command], env=self.machine, start_new_session=True, **pipes
+            [self.script, *command], env=self.machine, start_new_session=True, text=True, **pipes
         )
 
     def value(self, module, name, **variables):
@@ -134,7 +136,7 @@ class TestRun:
         runs = [clone.start("python", "-c", "import newcomer") for _ in range(3)]
         messages = "".join(run.communicate(timeout=DEADLINE)[1] for run in runs)
         assert [run.returncode for run in runs] == [0, 0, 0], messages
-        assert messages.count("installing the core packages") == 1
+        assert messages.count("installing packages") == 1
 
     def test_recovers_from_being_killed_in_mid_set_up(self, clone):
         clone.depend_on("newcomer>=1")
@@ -144,6 +146,13 @@ class TestRun:
             os.killpg(run.pid, signal.SIGKILL)
         assert run.returncode == -signal.SIGKILL
         assert clone.value("newcomer", "version") == "1"
+
+    def test_completes_a_package_that_an_interrupted_pip_left_half_installed(self, clone):
+        clone.depend_on("gym_like>=0.1")
+        info = Path(clone.value("gym_like", "__file__")).with_name("torch-1+cpu.dist-info")
+        info.mkdir()
+        (info / "METADATA").write_text("Metadata-Version: 2.1\nName: torch\nVersion: 1+cpu\n")
+        assert clone.value("torch", "version", ARMGYM_EXTRAS="train") == "1+cpu"
 
     def test_a_failed_set_up_does_not_run_the_command(self, clone):
         clone.depend_on("unheard_of")
@@ -155,14 +164,46 @@ class TestRun:
         clone.depend_on("gym_like>=1")
         clone.write("learn.py", "def main():\n    import stable_baselines3\n")
         script = clone.root / "learn.py"
+        clone.run("pip", "install", "newcomer")
         assert "train packages" not in clone.run("cat", script).stderr
         assert "train packages" in clone.run("python", script).stderr
         assert clone.value("torch", "version") == "1+cpu"
-        assert "trainer==1" in clone.run("pip", "freeze").stdout
+        assert {"trainer==1", "newcomer==1"} <= {*clone.run("pip", "freeze").stdout.split()}
 
     def test_rllibs_pin_reaches_only_those_who_ask(self, clone):
         assert clone.value("gym_like", "version", ARMGYM_EXTRAS="rllib") == "1"
         assert clone.value("gym_like", "version") == "2"
+
+    def test_a_cache_that_cannot_be_made_gets_one_line_with_the_remedy(self, clone):
+        result = clone.run("echo", "ran", HOME=os.devnull)
+        (line,) = result.stderr.splitlines()
+        assert (result.returncode, result.stdout) == (1, "")
+        assert "XDG_CACHE_HOME" in line
+
+    def test_an_old_environment_is_removed_once_no_clone_or_process_uses_it(self, clone, tmp_path):
+        other = Clone(tmp_path / "other", clone.machine)
+        for each in clone, other:
+            each.depend_on("gym_like>=0.2")
+            old = Path(each.value("sys", "prefix"))
+
+        def old_survives_a_set_up(name):
+            assert Clone(tmp_path / name, clone.machine).run("true").returncode == 0
+            return old.exists()
+
+        clone.depend_on("gym_like")
+        assert clone.value("sys", "prefix") != str(old)
+        assert old.exists(), "the other clone uses it"
+        with other.start("sh", "-c", "echo started; exec cat") as running:
+            assert running.stdout.readline() == "started\n"
+            shutil.rmtree(other.root)
+            assert old_survives_a_set_up("while it runs")
+        assert not old_survives_a_set_up("after it has ended")
+        assert not list(old.parent.glob(f"{old.name}*"))
+
+    def test_an_environment_that_was_deleted_by_hand_is_made_again(self, clone):
+        clone.depend_on("gym_like>=0.3")
+        shutil.rmtree(clone.value("sys", "prefix", ARMGYM_EXTRAS="train"))
+        assert clone.value("trainer", "version", ARMGYM_EXTRAS="train") == "1"
 
     @pytest.mark.parametrize(
         ("variable", "choices"),
@@ -177,6 +218,18 @@ class TestRun:
 
 
 class TestIsolated:
+    @pytest.fixture
+    def namespaces_permitted(self):
+        if "not permitted" in call(ISOLATED, "true").stderr:
+            pytest.skip("namespaces are not permitted here")
+
+    @pytest.fixture
+    def no_namespaces(self, tmp_path):
+        """The variables of a machine where `unshare` fails."""
+        (tmp_path / "unshare").symlink_to(shutil.which("false"))
+        return os.environ | {"PATH": f"{tmp_path}:{os.environ['PATH']}"}
+
+    @pytest.mark.usefixtures("namespaces_permitted")
     def test_the_command_has_its_own_loopback_and_nothing_else(self):
         with socket.create_server(("127.0.0.1", 0)) as outside:
             address = outside.getsockname()
@@ -185,20 +238,71 @@ class TestIsolated:
                 f"socket.create_connection({address}); print(socket.if_nameindex()[0][1]);"
                 "print(len(open('/proc/net/route').readlines()[1:]))"
             )
-            result = call(ROOT / "scripts/isolated", sys.executable, "-c", code)
-        if "not permitted" in result.stderr:
-            pytest.skip("namespaces are not permitted here")
+            result = call(ISOLATED, sys.executable, "-c", code)
         assert result.stdout.split() == ["lo", "0"], result.stderr
 
-    def test_without_namespaces_it_says_so_and_keeps_to_loopback(self, tmp_path):
-        (tmp_path / "unshare").symlink_to(shutil.which("false"))
-        env = {"PATH": f"{tmp_path}:{os.defpath}", "ROS_STATIC_PEERS": "robot"}
-        result = call(ROOT / "scripts/isolated", "env", env=env)
+    @pytest.mark.parametrize("namespaces", [True, False])
+    def test_consent_to_move_a_real_arm_is_not_passed_on(self, namespaces, no_namespaces):
+        env = (os.environ if namespaces else no_namespaces) | {"ALLOW_REAL_ROBOT_MOTION": "1"}
+        result = call(ISOLATED, "sh", "-c", "echo ${ALLOW_REAL_ROBOT_MOTION-unset}", env=env)
+        assert result.stdout == "unset\n", result.stderr
+
+    def test_without_namespaces_it_says_so_and_keeps_to_loopback(self, no_namespaces):
+        mine = {"ROS_STATIC_PEERS": "robot", "GZ_RELAY": "robot", "GZ_PARTITION": "robot"}
+        result = call(ISOLATED, "env", "-0", env=no_namespaces | mine)
+        env = dict(entry.split("=", 1) for entry in result.stdout.split("\0")[:-1])
         assert "not permitted" in result.stderr
-        assert "ROS_STATIC_PEERS" not in result.stdout
-        assert {"ROS_AUTOMATIC_DISCOVERY_RANGE=LOCALHOST", "GZ_IP=127.0.0.1"} <= {
-            *result.stdout.splitlines()
-        }
+        assert "robot" not in map(env.get, mine)
+        assert env["GZ_PARTITION"]
+        assert (env["ROS_AUTOMATIC_DISCOVERY_RANGE"], env["GZ_IP"]) == ("LOCALHOST", "127.0.0.1")
+
+    def test_without_namespaces_two_commands_get_two_domains(self, no_namespaces):
+        command = ISOLATED, "sh", "-c", "echo $ROS_DOMAIN_ID; cat"
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+        with subprocess.Popen(command, env=no_namespaces, **pipes) as first:
+            taken = int(first.stdout.readline())
+            assert int(call(*command, env=no_namespaces, input="").stdout) != taken
+
+    def test_without_namespaces_or_armgym_it_runs_nothing(self, no_namespaces, tmp_path):
+        venv.create(tmp_path / "bare")
+        bare = {"ARMGYM_PYTHON": str(tmp_path / "bare/bin/python"), "PYTHONPATH": ""}
+        result = call(ISOLATED, "echo", "ran", env=no_namespaces | bare)
+        (line,) = result.stderr.splitlines()
+        assert (result.returncode, result.stdout) == (1, "")
+        assert "scripts/run" in line
+
+    # A lab PC, in a namespace: an arm's node and its guard's stop socket are on domain 0. The
+    # arguments are a command that looks for them.
+    LAB_PC = """
+import os, subprocess, sys, rclpy
+from armgym.ros import locks
+os.environ["ROS_DOMAIN_ID"] = "0"
+rclpy.init()
+arm, guard = rclpy.create_node("arm"), locks.take("guard/0/rx200")
+subprocess.run(sys.argv[1:], check=True)
+"""
+    LOOK = """
+import os, sys, time, rclpy
+from armgym.ros import locks
+rclpy.init()
+node, deadline = rclpy.create_node("look"), time.monotonic() + float(sys.argv[1])
+while "arm" not in node.get_node_names() and time.monotonic() < deadline:
+    time.sleep(0.05)
+print("arm" in node.get_node_names(), locks.is_held(f"guard/{os.environ['ROS_DOMAIN_ID']}/rx200"))
+"""
+
+    @pytest.mark.dds
+    @pytest.mark.usefixtures("namespaces_permitted")
+    def test_without_namespaces_an_arm_on_the_same_pc_is_out_of_reach(self, no_namespaces):
+        def look(*through, seconds):
+            command = *through, sys.executable, "-c", self.LOOK, str(seconds)
+            result = call(ISOLATED, sys.executable, "-c", self.LAB_PC, *command)
+            assert result.returncode == 0, result.stderr
+            return result.stdout.split()
+
+        assert look(seconds=60) == ["True", "True"]
+        fallback = "env", f"PATH={no_namespaces['PATH']}", ISOLATED
+        assert look(*fallback, seconds=4) == ["False", "False"]
 
 
 class TestTiers:
