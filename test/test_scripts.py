@@ -12,6 +12,7 @@ import subprocess
 import sys
 import tarfile
 import time
+import tomllib
 import venv
 import zipfile
 from pathlib import Path
@@ -40,16 +41,17 @@ def call(*command, **options):
     )
 
 
-def write_wheel(folder, name, version, requires=None):
+def write_wheel(folder, name, version, *requires):
     info = f"{name}-{version}.dist-info"
     metadata = f"Metadata-Version: 2.1\nName: {name}\nVersion: {version}\n"
-    with zipfile.ZipFile(folder / f"{name}-{version}-py3-none-any.whl", "w") as wheel:
+    metadata += "".join(f"Requires-Dist: {requirement}\n" for requirement in requires)
+    path = folder / f"{name}-{version}-py3-none-any.whl"
+    with zipfile.ZipFile(path, "w") as wheel:
         wheel.writestr(f"{name}.py", f"version = {version!r}")
-        wheel.writestr(
-            f"{info}/METADATA", metadata + f"Requires-Dist: {requires}\n" * bool(requires)
-        )
+        wheel.writestr(f"{info}/METADATA", metadata)
         wheel.writestr(f"{info}/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\n")
         wheel.writestr(f"{info}/RECORD", "")
+    return path
 
 
 @pytest.fixture(scope="module")
@@ -59,8 +61,9 @@ def machine(tmp_path_factory):
     wheels = tmp_path_factory.mktemp("wheels")
     for name, version in [("gym_like", "1"), ("gym_like", "2"), ("torch", "1+cpu"), ("torch", "2")]:
         write_wheel(wheels, name, version)
-    write_wheel(wheels, "trainer", "1", requires="torch")
-    write_wheel(wheels, "newcomer", "1")
+    write_wheel(wheels, "trainer", "1", "torch")
+    for name, version in [("newcomer", "1"), ("numpy", "99"), ("coverage", "7.6.1")]:
+        write_wheel(wheels, name, version)
     return {
         "HOME": str(home),
         "PATH": os.pathsep.join([str(Path(sys.executable).parent), os.defpath]),
@@ -215,6 +218,46 @@ class TestRun:
         assert result.returncode == 1
         assert "'nonsense'" in line
         assert choices in line
+
+
+class TestInstallJazzy:
+    @pytest.fixture
+    def ubuntu(self, tmp_path, machine):
+        """The variables of a machine with Jazzy sourced, and Ubuntu 24.04's NumPy and coverage."""
+        jazzy = tmp_path / "jazzy"
+        (jazzy / "bin").mkdir(parents=True)
+        (jazzy / "bin/ros2").write_text(f"#!{sys.executable}\n")
+        (jazzy / "bin/ros2").chmod(0o755)
+        for name, version in [("numpy", "1.26.4"), ("coverage", "7.4.4")]:
+            shutil.unpack_archive(write_wheel(tmp_path, name, version), jazzy / "packages", "zip")
+        path = f"{jazzy}/bin:{machine['PATH']}"
+        return machine | {"ROS_DISTRO": "jazzy", "PATH": path, "PYTHONPATH": f"{jazzy}/packages"}
+
+    def test_without_dev_it_keeps_numpy_and_replaces_the_coverage_that_breaks_numba(
+        self, ubuntu, tmp_path
+    ):
+        ours = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
+        requires = [line for line in ours if line.startswith(("numpy", "coverage"))]
+        wheel = write_wheel(tmp_path, "project", "1", *requires, "trainer")
+        clone = Clone(tmp_path / "src/armgym", ubuntu)
+        clone.write(
+            "pyproject.toml",
+            '[build-system]\nrequires = []\nbuild-backend = "backend"\nbackend-path = ["."]',
+        )
+        clone.write(
+            "backend.py",
+            "import shutil\ndef build_editable(folder, *_):\n"
+            f"    shutil.copy({str(wheel)!r}, folder)\n    return {wheel.name!r}",
+        )
+        path = f"{clone.root}/src:{ubuntu['PYTHONPATH']}"
+        env = ubuntu | {"ARMGYM_EXTRAS": "train", "PYTHONPATH": path}
+
+        result = call(clone.root / "scripts/install-jazzy", "venv", env=env, cwd=tmp_path)
+
+        assert result.returncode == 0, result.stderr
+        added = {info.stem for info in tmp_path.glob(".venv/lib/*/site-packages/*.dist-info")}
+        assert {"coverage-7.6.1", "torch-1+cpu"} <= added
+        assert "numpy-99" not in added
 
 
 class TestIsolated:
