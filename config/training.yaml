@@ -14,6 +14,7 @@ units:
   joint_positions: 1.0
   joint_velocities: null     # position servos keep no momentum, and a real arm's are noisy
   previous_action: null
+multiplied_by: {goal_direction: goal_distance}
 goal_unit: 0.1               # the same for the way from the achieved goal to the desired one
 reward_unit: 0.1             # and for the reward: this suits a distance in metres
 effort_cost: 0.02            # times the mean squared action: it keeps spare joints from drifting

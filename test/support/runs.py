@@ -7,6 +7,9 @@ from support.reach import GOAL
 FORMAT_1 = Path(__file__).parents[1] / "training/format_1"
 """Runs from the first release. Never write them again: later versions have to open these."""
 
+FORMAT_2 = FORMAT_1.with_name("format_2")
+"""The same for format 2."""
+
 TINY = {
     "network": [8],
     "episode_steps": 10,

@@ -79,7 +79,7 @@ def test_a_run_holds_its_configuration_and_can_be_moved(tmp_path):
     [
         ("run.json", None, "is not a run"),
         ("run.json", b"[", "damaged"),
-        ("run.json", json.dumps({"format": 2}).encode(), "format 2.*upgrade"),
+        ("run.json", json.dumps({"format": 3}).encode(), "format 3.*upgrade"),
         ("policy.npz", b"", "cannot load"),
         ("policy.npz", b"PK\3\4 cut short", "cannot load"),
         ("policy.npz", b"\x80\x04N.", "cannot load.*pickle"),

@@ -15,7 +15,7 @@ from armgym.errors import ArmGymError, ConfigError, ConsentError, FaultError
 from armgym.failure import Failure
 from armgym.training import Policy, evaluate, learner, resume, train
 from armgym.training.progress import read_episodes
-from armgym.training.run import claimed
+from armgym.training.run_folder import locked
 from support.reach import GOAL, PLAIN, make
 from support.runs import TINY, briefly, contents
 from support.servos import Servos
@@ -23,6 +23,16 @@ from support.servos import Servos
 pytestmark = pytest.mark.train
 
 REAL = "RX200ReacherGoalReal-v0"
+
+
+class CountedServos(Servos):
+    """`targets` has those of episodes alone, and none of the ways home."""
+
+    def advance(self, command):
+        state = super().advance(command)
+        if command.on_route:
+            self.targets.pop()
+        return state
 
 
 @pytest.fixture
@@ -33,7 +43,7 @@ def fake_arm(monkeypatch):
     def start_or_fake(setup):
         if not setup.options.real:
             return start(setup)
-        arms.append(Servos(setup.robot.home, (0,)))
+        arms.append(CountedServos(setup.robot.home, (0,)))
         return arms[-1]
 
     monkeypatch.delenv("ALLOW_REAL_ROBOT_MOTION", raising=False)
@@ -70,7 +80,8 @@ def test_a_run_is_saved_whole_and_resumes_from_all_that_it_knew(tmp_path, id, al
     briefly(tmp_path, id, algorithm=algorithm, steps=steps)
     first, before = learner.read_checkpoint(tmp_path), weights(tmp_path)
     names = {"run.json", "policy.npz", "checkpoint.pt", "episodes.csv", "curve.png", "tensorboard"}
-    assert {path.name for path in tmp_path.iterdir()} == names
+    (model,) = tmp_path.glob("model-*")
+    assert {path.name for path in tmp_path.iterdir()} == {*names, model.name}
 
     with pytest.raises(ConfigError, match=f"has had {steps} steps"):
         resume(tmp_path)
@@ -139,7 +150,7 @@ def test_nothing_is_overwritten_unasked(tmp_path):
         briefly(folder)
     with pytest.raises(ConfigError, match="gama"):
         briefly(folder, overwrite=True, settings={"arguments": {"gama": 1}})
-    with claimed(folder), pytest.raises(ConfigError, match="another process"):
+    with locked(folder), pytest.raises(ConfigError, match="another process"):
         resume(folder, steps=40)
     with pytest.raises(ConfigError, match="begun with delta_coeff"):
         resume(folder, steps=40, env_arguments={"delta_coeff": 0.1})
@@ -164,27 +175,21 @@ resume(sys.argv[1], steps=40)
     killed = subprocess.run([sys.executable, "-c", script, tmp_path], check=False)
     assert killed.returncode == -signal.SIGKILL
     assert (tmp_path / "checkpoint.pt").read_bytes() == before
-    resume(tmp_path)
+    resume(tmp_path, steps=40)
     assert learner.read_checkpoint(tmp_path)["steps"] == 40
 
 
 def test_a_fault_of_the_arm_saves_first_and_consent_is_asked_for_again(
     tmp_path, fake_arm, monkeypatch
 ):
-    advance, reset = Servos.advance, Servos.reset
+    advance = Servos.advance
 
-    def advance_until_a_fault(self, *given):
-        if len(self.targets) == 24:
+    def advance_until_a_fault(self, command):
+        if len(self.targets) == 24 and not command.on_route:
             self.faults = {0: Failure("stale_state", "no joint states", recoverable=False)}
-        return advance(self, *given)
-
-    def refuse_after_a_fault(self, *given):
-        if self.faults:
-            raise FaultError("the arm holds")
-        return reset(self, *given)
+        return advance(self, command)
 
     monkeypatch.setattr(Servos, "advance", advance_until_a_fault)
-    monkeypatch.setattr(Servos, "reset", refuse_after_a_fault)
     consent = {"backend": "auto", "allow_real_motion": True}
     with pytest.raises(FaultError):
         briefly(tmp_path, REAL, consent)
@@ -192,7 +197,7 @@ def test_a_fault_of_the_arm_saves_first_and_consent_is_asked_for_again(
     assert "allow_real_motion" not in (tmp_path / "run.json").read_text()
 
     manifest = json.loads((tmp_path / "run.json").read_text())
-    manifest["arguments"]["allow_real_motion"] = True
+    manifest["arguments"]["allow_real_motion"] = manifest["resolved"]["allow_real_motion"] = True
     (tmp_path / "run.json").write_text(json.dumps(manifest))
     with pytest.raises(ConsentError):
         resume(tmp_path)
@@ -204,7 +209,8 @@ def test_a_fault_of_the_arm_saves_first_and_consent_is_asked_for_again(
     with policy.make_env(allow_real_motion=True) as env:
         result = evaluate(policy, env, 5)
     assert (result.episodes, result.successes) == (1, 0)
-    assert (result.failures["stale_state"], result.stopped) == (1, "the arm holds")
+    assert result.failures["stale_state"] == 1
+    assert result.stopped.startswith("the arm holds after a fault, stale_state")
     resume(tmp_path, env_arguments=consent)
     assert learner.read_checkpoint(tmp_path)["steps"] == 30
 

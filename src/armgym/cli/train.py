@@ -69,7 +69,8 @@ def env_arguments(parsed: argparse.Namespace) -> dict[str, Any]:
 
 def _run(parsed: argparse.Namespace) -> None:
     from armgym import training
-    from armgym.training.run import CHECKPOINT, Manifest
+    from armgym.training.run import Manifest
+    from armgym.training.run_folder import CHECKPOINT
 
     if parsed.real_share is not None and not (parsed.real_id or parsed.resume):
         raise ConfigError("--real-share needs --real-id")
@@ -80,7 +81,9 @@ def _run(parsed: argparse.Namespace) -> None:
     previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         if parsed.resume:
-            _refuse_changes(Manifest.read(parsed.out), {"id": parsed.id, **chosen})
+            _refuse_changes(
+                Manifest.read(parsed.out), parsed.out, given, {"id": parsed.id, **chosen}
+            )
             training.resume(parsed.out, env_arguments=given, **common)
         else:
             common["overwrite"] = parsed.overwrite
@@ -94,15 +97,12 @@ def _run(parsed: argparse.Namespace) -> None:
     print(f"Saved {folder}. To try it: armgym eval {folder}")
 
 
-def _refuse_changes(run: Any, chosen: dict[str, Any]) -> None:
+def _refuse_changes(run: Any, folder: Path, given: dict[str, Any], chosen: dict[str, Any]) -> None:
     """The command that began a run may be repeated with `--resume`, but not altered."""
-    from armgym.training.arguments import inherited, make
-    from armgym.training.recipe import Recipe
-
     stored = {**dict(run), "algorithm": run.recipe.algorithm}
     if settings := chosen.pop("settings", None):
-        task = make(run.id, inherited(run, run.id, {})).unwrapped.task
-        recipe = Recipe.load(run.recipe.algorithm, task, settings)
+        task = run.make_env(run.id, run.resolved_in(folder, given), {}).unwrapped.task
+        recipe = run.recipe.overridden(task, settings)
         if recipe.lasting(run.recipe.steps) != run.recipe:
             raise ConfigError(f"the run was begun with other settings than those in {settings}")
     for key, value in chosen.items():

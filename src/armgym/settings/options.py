@@ -80,9 +80,10 @@ class Options(Settings):
                 "gazebo_gui=True needs a Gazebo of the env's own: use gui:=true on a launched "
                 "stack, or render_mode='human' on any backend"
             )
-        if self.use_kinect and self.camera != "kinect":
+        kinect = Path(self.camera).stem == "kinect"  # a run folder has its own copy of the file
+        if self.use_kinect and not kinect:
             raise ValueError(f"use_kinect=True, but this id has the {self.camera} in its place")
-        if self.use_kinect is False and self.camera == "kinect" and self.observes_images:
+        if self.use_kinect is False and kinect and self.observes_images:
             raise ValueError(f"observation_mode={self.observation_mode!r} needs use_kinect=True")
         return self
 

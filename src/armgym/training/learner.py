@@ -3,7 +3,7 @@
 import pickle
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 import torch
@@ -16,7 +16,8 @@ from armgym.errors import ConfigError
 from armgym.training import networks
 from armgym.training.recipe import Recipe
 from armgym.training.replay import Hindsight
-from armgym.training.run import CHECKPOINT, Manifest, replacing
+from armgym.training.run import Manifest
+from armgym.training.run_folder import CHECKPOINT
 from armgym.wrappers import NormalizeAction, ScaleObservation
 
 LEAST_RATE = 0.05
@@ -65,7 +66,7 @@ def build(run: Manifest, env: Any, seed: int) -> Any:
         raise ConfigError(f"{recipe.algorithm} refused its `arguments`: {error}") from None
 
 
-def save_checkpoint(model: Any, episodes: list[Any], folder: Path) -> None:
+def write_checkpoint(model: Any, episodes: list[Any], file: IO[bytes]) -> None:
     """Store the networks, their optimisers, the replay buffer and the episodes so far."""
     state = {
         "steps": model.num_timesteps,
@@ -78,12 +79,11 @@ def save_checkpoint(model: Any, episodes: list[Any], folder: Path) -> None:
         state["replay"] = {
             name: torch.from_numpy(array[: buffer.size()]) for name, array in _arrays(buffer)
         }
-    with replacing(folder / CHECKPOINT) as file:
-        torch.save(state, file)
+    torch.save(state, file)
 
 
 def read_checkpoint(folder: Path) -> dict[str, Any]:
-    """What `save_checkpoint` stored. Only tensors and plain values are read, never code."""
+    """What `write_checkpoint` stored. Only tensors and plain values are read, never code."""
     try:
         return dict(torch.load(folder / CHECKPOINT, "cpu", weights_only=True))
     except (OSError, EOFError, RuntimeError, pickle.UnpicklingError) as error:

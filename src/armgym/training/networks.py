@@ -14,8 +14,6 @@ from armgym.training.run import Manifest
 
 ALGORITHMS = {"sac": SAC, "td3": TD3, "ppo": PPO}
 
-POLAR = "goal_direction", "goal_distance"
-
 IMAGE_FEATURES = 128
 IMAGE_SIDES = 36, 256
 """Pixels. The convolutions need the least; past the most, a replay buffer fills the memory."""
@@ -25,24 +23,24 @@ class Features(BaseFeaturesExtractor):
     """The state, the way to the goal, and what a CNN sees.
 
     The way to the goal is worked out here, after HER has relabelled it: what is learnt about goals
-    near the start then holds for those that the arm has never been to. Where the state has a
-    direction and a distance, the way takes the direction's place, which jumps at the goal.
+    near the start then holds for those that the arm has never been to.
 
     Args:
         observation_space: With pictures channels first.
         goal_unit: The difference between two goals that counts as 1.
-        layout: Where each reading is in the state.
+        products: Pairs of parts of the state. The first of each is multiplied by the second.
     """
 
-    def __init__(self, observation_space: Any, goal_unit: float, layout: dict[str, Any]) -> None:
+    def __init__(
+        self, observation_space: Any, goal_unit: float, products: list[tuple[slice, slice]]
+    ) -> None:
         boxes = getattr(observation_space, "spaces", {"observation": observation_space})
         shapes = {key: box.shape for key, box in boxes.items()}
         self._state = "observation" if "observation" in shapes else "achieved_goal"
         size = sum(shapes[key][0] for key in (self._state, "desired_goal") if key in shapes)
         super().__init__(observation_space, size + IMAGE_FEATURES * ("rgb_image" in shapes))
         self._goal_unit = goal_unit
-        polar = [slice(*layout[name]) for name in POLAR if name in layout]
-        self._polar = polar if len(polar) == 2 and self._state == "observation" else None
+        self._products = products if self._state == "observation" else []
         if "rgb_image" in shapes:
             channels, *sides = shapes["rgb_image"]
             picture = spaces.Box(0, 1, (channels + ("depth_image" in shapes), *sides))
@@ -53,9 +51,9 @@ class Features(BaseFeaturesExtractor):
         if not isinstance(observations, dict):
             observations = {"observation": observations}
         state = observations[self._state]
-        if self._polar:
-            (direction, distance), state = self._polar, state.clone()
-            state[:, direction] *= state[:, distance]
+        for part, factor in self._products:
+            state = state.clone()
+            state[:, part] *= observations[self._state][:, factor]
         parts = [state]
         if "desired_goal" in observations:
             way = observations["desired_goal"] - observations["achieved_goal"]
@@ -70,12 +68,18 @@ class Features(BaseFeaturesExtractor):
 
 def design(run: Manifest) -> tuple[Any, dict[str, Any]]:
     """The policy class for a run's observations, and its keyword arguments."""
-    recipe, space = run.recipe, run.fit.observation_space
+    recipe, space = run.recipe, run.policy_spec.observation_space
+    parts = {name: slice(*place) for name, place in run.policy_spec.layout.items()}
+    products = [
+        (parts[name], parts[factor])
+        for name, factor in recipe.multiplied_by.items()
+        if name in parts and factor in parts
+    ]
     keywords: dict[str, Any] = {
         "net_arch": list(recipe.network),
         "optimizer_kwargs": {"fused": True},
         "features_extractor_class": Features,
-        "features_extractor_kwargs": {"goal_unit": recipe.goal_unit, "layout": run.fit.layout},
+        "features_extractor_kwargs": {"goal_unit": recipe.goal_unit, "products": products},
     }
     name = "MlpPolicy"
     picture: Any = None

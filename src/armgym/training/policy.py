@@ -1,9 +1,10 @@
 """A trained policy, apart from any env."""
 
 import os
-import zipfile
+import tempfile
+import weakref
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 import torch
@@ -12,8 +13,10 @@ from stable_baselines3.common.vec_env import VecTransposeImage
 
 from armgym.arrays import Array
 from armgym.errors import ConfigError
-from armgym.training import arguments, networks
-from armgym.training.run import POLICY, Manifest, replacing
+from armgym.training import networks
+from armgym.training.model_files import ModelFiles
+from armgym.training.run import Manifest
+from armgym.training.run_folder import POLICY
 from armgym.wrappers import scaled, to_box
 
 
@@ -30,8 +33,11 @@ class Policy:
     def __init__(self, folder: str | os.PathLike[str]) -> None:
         folder = Path(folder).expanduser()
         self.run = Manifest.read(folder)
+        self._folder = folder.absolute()
+        self._model_name = Path((self.run.resolved or {}).get("robot", "")).parent.name
+        self._model = ModelFiles.read(folder / self._model_name) if self._model_name else None
         self._gains = np.array(self.run.gains, np.float32)
-        self._box, space = self.run.fit.action_space, self.run.fit.observation_space
+        self._box, space = self.run.policy_spec.action_space, self.run.policy_spec.observation_space
         kind, keywords = networks.design(self.run)
         with torch.random.fork_rng(devices=[]):  # a training in this process keeps its draws
             self._network = kind(
@@ -42,7 +48,7 @@ class Policy:
             with np.load(path, allow_pickle=False) as file:
                 weights = {name: torch.from_numpy(file[name]) for name in _acting(self._network)}
             self._network.load_state_dict(weights, strict=False)
-        except (OSError, EOFError, KeyError, ValueError, RuntimeError, zipfile.BadZipFile) as error:
+        except Exception as error:  # a damaged archive can fail in zipfile, zlib, NumPy or torch
             raise ConfigError(f"cannot load {path}: {error}") from None
 
     def __call__(self, observation: Any) -> Array:
@@ -57,21 +63,25 @@ class Policy:
             id: Another id, such as the real arm's.
             **given: Laid over the run's arguments. Consent is never among those.
         """
-        id = id or self.run.id
-        env = arguments.make(id, arguments.inherited(self.run, id, given))
-        self.check(env)
+        folder, copy = self._folder, None
+        if self._model and self._model.files and not (folder / self._model_name).exists():
+            copy = tempfile.TemporaryDirectory(prefix="armgym_")  # the run was moved or deleted
+            folder = Path(copy.name)
+            self._model.write(folder / self._model_name)
+        env = self.run.make_env(id or self.run.id, self.run.resolved_in(folder, given), given)
+        if copy:
+            weakref.finalize(env.unwrapped, copy.cleanup)
         return env
 
     def check(self, env: Any) -> None:
         """Raise a `ConfigError` with the differences, if `env` has other spaces or timing."""
-        self.run.fit.check(env)
+        self.run.policy_spec.check(env)
 
 
-def save_policy(network: Any, folder: Path) -> None:
+def write_policy(network: Any, file: IO[bytes]) -> None:
     """Store the weights that choose actions, as plain arrays."""
     weights = {name: tensor.cpu().numpy() for name, tensor in _acting(network).items()}
-    with replacing(folder / POLICY) as file:
-        np.savez(file, **weights)
+    np.savez(file, **weights)
 
 
 def _acting(network: Any) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""What a policy takes for granted about an env, as plain data that can be stored and compared."""
+"""What a policy needs of an env, as plain data that can be stored and compared."""
 
 from pathlib import Path
 from typing import Any
@@ -14,7 +14,10 @@ TIMING = ("action_cycle_time", "environment_loop_rate")
 
 
 class PolicySpec(Settings):
-    """An env's side of the bargain. Observations' bounds are left out: a goal box may differ.
+    """The robot, the spaces and the timing of the env that a policy was trained in.
+
+    A policy runs only in an env where all of these are the same. The bounds of observations are
+    left out, so that the goal box may differ.
 
     Attributes:
         shapes: Of the observation's parts by key. An observation that is no dict has the key "".
@@ -53,7 +56,7 @@ class PolicySpec(Settings):
 
     def check(self, env: Any) -> None:
         """Raise a `ConfigError` with every difference, if `env` is not like this."""
-        ours, theirs = self._facts(), PolicySpec.of(env)._facts()
+        ours, theirs = self._by_label(), PolicySpec.of(env)._by_label()
         differences = [
             f"\n  {key}: trained with {ours.get(key)}, the env has {theirs.get(key)}"
             for key in ours | theirs
@@ -78,7 +81,7 @@ class PolicySpec(Settings):
         }
         return boxes[""] if "" in boxes else spaces.Dict(boxes)
 
-    def _facts(self) -> dict[str, Any]:
+    def _by_label(self) -> dict[str, Any]:
         return {
             **self.model_dump(exclude={"shapes", "layout", "options"}),
             **self.options,

@@ -3,12 +3,12 @@
 import csv
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import IO, Any, NamedTuple
 
 import numpy as np
 from matplotlib.figure import Figure
 
-from armgym.training.run import CURVE, EPISODES, replacing
+from armgym.training.run_folder import EPISODES
 
 WINDOW = 20
 """Episodes in the running mean."""
@@ -43,14 +43,13 @@ def running_mean(values: Sequence[float]) -> Any:
     return (sums[ends] - sums[starts]) / (ends - starts)
 
 
-def save_episodes(episodes: Sequence[Episode], folder: Path) -> None:
+def write_episodes(episodes: Sequence[Episode], file: IO[bytes]) -> None:
     """Write the table."""
-    with replacing(folder / EPISODES) as file:
-        lines = (",".join(map(str, row)) for row in (Episode._fields, *episodes))
-        file.write("".join(f"{line}\n" for line in lines).encode())
+    lines = (",".join(map(str, row)) for row in (Episode._fields, *episodes))
+    file.write("".join(f"{line}\n" for line in lines).encode())
 
 
-def save_curve(episodes: Sequence[Episode], folder: Path, title: str) -> None:
+def write_curve(episodes: Sequence[Episode], title: str, file: IO[bytes]) -> None:
     """Draw success and reward against steps."""
     figure = Figure((7, 4.5), layout="constrained")
     figure.suptitle(f"{title}: mean of {WINDOW} training episodes")
@@ -60,5 +59,4 @@ def save_curve(episodes: Sequence[Episode], folder: Path, title: str) -> None:
     success.set(ylabel="success (%)", ylim=(-3, 103))
     reward.plot(steps, running_mean([episode.reward for episode in episodes]))
     reward.set(ylabel="reward", xlabel="steps")
-    with replacing(folder / CURVE) as file:
-        figure.savefig(file, format="png")
+    figure.savefig(file, format="png")

@@ -26,6 +26,7 @@ class Recipe(Settings):
     episode_steps: Count | None
     checkpoint_seconds: NonNegative
     units: dict[str, Positive | None]
+    multiplied_by: dict[str, str | None]
     goal_unit: Positive
     reward_unit: Positive
     effort_cost: NonNegative
@@ -42,13 +43,19 @@ class Recipe(Settings):
         """
         if algorithm not in ALGORITHMS:
             raise ConfigError(unknown("algorithm", algorithm, ALGORITHMS))
+        shipped = _flattened(
+            read_yaml(CONFIG / "training.yaml"), _sections(algorithm, task), "the defaults"
+        )
+        recipe = cls.checked({**shipped, "algorithm": algorithm}, "the defaults")
+        return recipe.overridden(task, source)
+
+    def overridden(self, task: Task, source: Source | None) -> "Recipe":
+        """This recipe with a user's settings laid over it."""
         given, origin = contents(source), "settings" if isinstance(source, Mapping) else str(source)
-        sections = {name: name == algorithm for name in ALGORITHMS} | _kinds(task)
-        shipped = _flattened(read_yaml(CONFIG / "training.yaml"), sections, "the defaults")
-        values = merged(shipped, _flattened(given, sections, origin))
-        recipe = cls.checked({**values, "algorithm": algorithm}, origin)
+        values = merged(dict(self), _flattened(given, _sections(self.algorithm, task), origin))
+        recipe = self.checked({**values, "algorithm": self.algorithm}, origin)
         readings = task.observe()
-        if strange := sorted(recipe.units.keys() - shipped["units"].keys() - readings.keys()):
+        if strange := sorted(recipe.units.keys() - self.units.keys() - readings.keys()):
             raise ConfigError(f"{origin}: units: {unknown('reading', strange[0], readings)}")
         return recipe
 
@@ -68,12 +75,13 @@ def contents(source: Source | None) -> dict[str, Any]:
     )
 
 
-def _kinds(task: Task) -> dict[str, bool]:
+def _sections(algorithm: str, task: Task) -> dict[str, bool]:
     options, reach = task.options, isinstance(task, Reach)
     flaws = task.config.randomisation
     default = "Sparse" if options.goal_conditioned else "Dense"
     dense = reach and (options.reward_type or default) == "Dense"
     return {
+        **{name: name == algorithm for name in ALGORITHMS},
         "goal": options.goal_conditioned,
         "reach": reach,
         "bonus": dense and not options.simple_dense_reward,

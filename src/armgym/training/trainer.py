@@ -4,25 +4,39 @@ import os
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from statistics import fmean
 from typing import Any
 
 import torch
 from stable_baselines3.common.callbacks import BaseCallback
-from stable_baselines3.common.logger import configure
+from stable_baselines3.common.logger import Logger
 from tqdm import tqdm
 
 from armgym import backends
 from armgym.envs.catalogue import find
 from armgym.errors import ConfigError
 from armgym.settings.checking import Source
-from armgym.training import arguments, learner
-from armgym.training.policy import Policy, save_policy
+from armgym.training import learner, run_folder
+from armgym.training.env_arguments import (
+    FILES,
+    OF_THE_STACK,
+    known_to,
+    make,
+    overridden,
+    registered,
+    resolve,
+    storable,
+)
+from armgym.training.event_log import EventLog
+from armgym.training.model_files import ModelFiles
+from armgym.training.policy import Policy, write_policy
 from armgym.training.policy_spec import PolicySpec
-from armgym.training.progress import WINDOW, Episode, save_curve, save_episodes
+from armgym.training.progress import WINDOW, Episode, write_curve, write_episodes
 from armgym.training.recipe import Recipe
-from armgym.training.run import LOGS, Manifest, claimed, clear, refuse_to_replace, versions
+from armgym.training.run import MANIFEST, Manifest, versions
+from armgym.training.run_folder import CHECKPOINT, CURVE, EPISODES, LOGS, POLICY
 from armgym.wrappers import SimAndReal, observation_gains
 
 REAL_SHARE = 0.1
@@ -57,30 +71,31 @@ def train(
         progress: Show a progress bar.
     """
     given, folder = dict(env_arguments or {}), Path(out).expanduser()
-    with arguments.make(id, _of_simulation(given) if real_id else given) as env:
-        setup = env.unwrapped.arm.setup
-        recipe = Recipe.load(algorithm, env.unwrapped.task, settings).lasting(steps)
-        description = {
-            "id": id,
-            "backend": backends.choose(setup),
-            "arguments": arguments.storable(given, setup.robot.name),
-            "seed": seed,
-            "real_id": real_id,
-            "real_share": real_share,
-            "recipe": recipe,
-            "fit": PolicySpec.of(env),
-            "gains": observation_gains(env, recipe.units).tolist(),
-            "versions": versions(),
-        }
+    simulated = _of_simulation(given) if real_id else given
+    robot = make(id, simulated).unwrapped.arm.robot.name
+    env = make(id, overridden(registered(id), simulated, robot))
+    recipe = Recipe.load(algorithm, env.unwrapped.task, settings).lasting(steps)
+    resolved = resolve(env)
+    files = ModelFiles.of(resolved)
+    description = {
+        "id": id,
+        "backend": backends.choose(env.unwrapped.arm.setup),
+        **_stored_arguments(storable(given, robot), resolved, files),
+        "seed": seed,
+        "real_id": real_id,
+        "real_share": real_share,
+        "recipe": recipe,
+        "policy_spec": PolicySpec.of(env),
+        "gains": observation_gains(env, recipe.units).tolist(),
+        "versions": versions(),
+    }
     run = Manifest.checked(description, "train")
     given.pop("config", None)  # the run holds what it said
-    with _env(run, given) as env, _one_thread(run), claimed(folder):
-        refuse_to_replace(folder, overwrite)
+    with _env(run, resolved, given) as env, _one_thread(run), run_folder.locked(folder):
+        run_folder.check_new_run(folder, files, overwrite)
         model = learner.build(run, env, seed)
         _start(env)
-        clear(folder)
-        run.write(folder)
-        _Session(run, folder, [], progress).learn(model)
+        _Session(run, folder, files, True, [], progress).learn(model)
     return Policy(folder)
 
 
@@ -102,44 +117,70 @@ def resume(
     """
     given, folder = dict(env_arguments or {}), Path(out).expanduser()
     run = Manifest.read(folder)
-    for key, value in arguments.storable(given, run.fit.robot).items():
-        if value != (stored := run.arguments.get(key, "its default")):
-            raise ConfigError(f"the run was begun with {key} at {stored}, not {value}")
+    resolved, files = run.resolved_in(folder, given), None
+    if run.resolved is None:  # format 1 becomes format 2 at the first save
+        resolved = resolve(make(run.id, resolved))
+        files = ModelFiles.of(resolved)
+        run = run.model_copy(update=_stored_arguments(run.arguments, resolved, files))
+    _refuse_other_arguments(run, resolved, given)
+    given = {key: value for key, value in given.items() if key not in FILES}
     run = run.model_copy(update={"recipe": run.recipe.lasting(steps)})
-    with _env(run, given) as env, _one_thread(run), claimed(folder):
+    with _env(run, resolved, given) as env, _one_thread(run), run_folder.locked(folder):
         state = learner.read_checkpoint(folder)
         if state["steps"] >= run.recipe.steps:
             raise ConfigError(f"{folder} has had {state['steps']} steps: ask for more with --steps")
         model = learner.build(run, env, run.seed + state["steps"])  # new goals, new exploration
         learner.restore(model, state)
         _start(env)
-        run.write(folder)
-        _Session(run, folder, [Episode(*row) for row in state["episodes"]], progress).learn(model)
+        episodes = [Episode(*row) for row in state["episodes"]]
+        _Session(run, folder, files, False, episodes, progress).learn(model)
     return Policy(folder)
 
 
+def _stored_arguments(
+    given: Mapping[str, Any], resolved: Mapping[str, Any], files: ModelFiles
+) -> dict[str, Any]:
+    """A manifest's `arguments` and `resolved`, naming the run's copies of the robot and camera."""
+    arguments = {key: files.arguments.get(key, value) for key, value in given.items()}
+    return {"arguments": arguments, "resolved": {**resolved, **files.arguments}}
+
+
+def _refuse_other_arguments(
+    run: Manifest, resolved: Mapping[str, Any], given: Mapping[str, Any]
+) -> None:
+    """Raise if `given` would change the run's env."""
+    asked = storable(given, run.policy_spec.robot)
+    own = known_to(run.id, resolved)
+    ours = resolve(make(run.id, own))
+    theirs = resolve(make(run.id, overridden(own, asked, run.policy_spec.robot)))
+    for key in asked.keys() & FILES:
+        files = ModelFiles.of({**ours, key: theirs[key]})
+        if files.arguments[key] != (run.resolved or {})[key] and files != ModelFiles.of(ours):
+            raise ConfigError(f"the run was begun with another {key} than {asked[key]}")
+    for before, now in (ours.pop("config"), theirs.pop("config")), (ours, theirs):
+        for key, value in before.items():
+            if key not in FILES and now.get(key) != value:
+                raise ConfigError(f"the run was begun with {key} at {value}, not {now.get(key)}")
+
+
 def _of_simulation(given: Mapping[str, Any]) -> dict[str, Any]:
-    return {key: value for key, value in given.items() if key not in arguments.OF_THE_STACK}
+    return {key: value for key, value in given.items() if key not in OF_THE_STACK}
 
 
-def _env(run: Manifest, given: Mapping[str, Any]) -> Any:
+def _env(run: Manifest, resolved: Mapping[str, Any], given: Mapping[str, Any]) -> Any:
     """The env to train in, with short episodes. This starts nothing."""
 
-    def make(id: str, given: Mapping[str, Any]) -> Any:
-        steps = run.recipe.episode_steps
-        short = {"max_episode_steps": steps} if steps else {}
-        env = arguments.make(id, short | arguments.inherited(run, id, given))
-        run.fit.check(env)
-        return env
+    def shortened(id: str, given: Mapping[str, Any]) -> Any:
+        return run.make_env(id, resolved, given, run.recipe.episode_steps)
 
     if run.real_id is None:
-        return make(run.id, given)
+        return shortened(run.id, given)
     if find(run.id).kwargs["real"] or not find(run.real_id).kwargs["real"]:
         raise ConfigError(
             f"joint training takes a simulated id and a real one, not {run.id} and {run.real_id}"
         )
-    of_the_arm = {key: value for key, value in given.items() if key in arguments.OF_THE_STACK}
-    sim, real = make(run.id, _of_simulation(given)), make(run.real_id, of_the_arm)
+    of_the_arm = {key: value for key, value in given.items() if key in OF_THE_STACK}
+    sim, real = shortened(run.id, _of_simulation(given)), shortened(run.real_id, of_the_arm)
     return SimAndReal(sim, real, run.real_share)
 
 
@@ -153,7 +194,7 @@ def _start(env: Any) -> None:
 def _one_thread(run: Manifest) -> Iterator[None]:
     """Small networks are fastest on one thread, and their sums then repeat."""
     threads = torch.get_num_threads()
-    if all(len(shape) == 1 for shape in run.fit.shapes.values()):
+    if all(len(shape) == 1 for shape in run.policy_spec.shapes.values()):
         torch.set_num_threads(1)
     try:
         yield
@@ -164,16 +205,27 @@ def _one_thread(run: Manifest) -> Iterator[None]:
 class _Session(BaseCallback):
     """One stretch of training: it keeps the episodes, the progress bar and the checkpoints."""
 
-    def __init__(self, run: Manifest, folder: Path, episodes: list[Episode], bar: bool) -> None:
+    def __init__(
+        self,
+        run: Manifest,
+        folder: Path,
+        files: ModelFiles | None,
+        new: bool,
+        episodes: list[Episode],
+        bar: bool,
+    ) -> None:
         super().__init__()
         self._run, self._folder, self._episodes, self._shows_bar = run, folder, episodes, bar
+        self._files, self._new = files, new
         self._real = find(run.id).kwargs["real"]
         self._saved_at = time.monotonic()
 
     def learn(self, model: Any) -> None:
         total, done = self._run.recipe.steps, model.num_timesteps
-        model.set_logger(configure(str(self._folder / LOGS), ["tensorboard"]))
         self._save(model)
+        log = EventLog()
+        log.store_in(self._folder / LOGS)
+        model.set_logger(Logger(None, [log]))
         hidden = None if self._shows_bar else True  # None hides it from all but a terminal
         self._bar = tqdm(total=total, initial=done, unit="step", disable=hidden)
         try:
@@ -203,8 +255,13 @@ class _Session(BaseCallback):
     def _save(self, model: Any) -> None:
         # A learner that has diverged must not replace one that had not.
         if all(weights.isfinite().all() for weights in model.policy.parameters()):
-            learner.save_checkpoint(model, self._episodes, self._folder)
-            save_policy(model.policy, self._folder)
-            save_episodes(self._episodes, self._folder)
-            save_curve(self._episodes, self._folder, self._run.id)
+            writers: dict[str, run_folder.Writer] = {
+                MANIFEST: self._run.write,
+                CHECKPOINT: partial(learner.write_checkpoint, model, self._episodes),
+                POLICY: partial(write_policy, model.policy),
+                EPISODES: partial(write_episodes, self._episodes),
+                CURVE: partial(write_curve, self._episodes, self._run.id),
+            }
+            run_folder.save(self._folder, writers, self._files, self._new)
+            self._files, self._new = None, False
         self._saved_at = time.monotonic()
