@@ -1,6 +1,7 @@
-# The defaults of `armgym train`. `--settings FILE` overrides any part of them.
-# A section applies to one algorithm (sac, td3, ppo) or to one kind of env (goal, reach, bonus,
-# late, images). Sections nest, and apply in that order.
+# The defaults of `armgym train`. A task's own recipe overrides them, as reach_training.yaml does,
+# and `--settings FILE` overrides both.
+# Sections nest. They apply in this order: the algorithm's (sac, td3, ppo), goal (on a goal id), the
+# task's own, late (with a randomised delay or lag), images (with pictures in the observation).
 
 steps: 7500
 episode_steps: null          # shorter episodes for training; evaluation uses the id's own
@@ -9,21 +10,22 @@ checkpoint_seconds: 60
 # How much of each reading counts as 1. null hides it; any other reading is divided by its bounds.
 units:
   ee_position: 0.33
-  goal_distance: 0.1
-  target_offset: 0.1
+  target_offset: 0.1         # for any task with a reading of this name: the way to its target
   joint_positions: 1.0
   joint_velocities: null     # position servos keep no momentum, and a real arm's are noisy
   previous_action: null
-multiplied_by: {goal_direction: goal_distance}
 goal_unit: 0.1               # the same for the way from the achieved goal to the desired one
 reward_unit: 0.1             # and for the reward: this suits a distance in metres
 effort_cost: 0.02            # times the mean squared action: it keeps spare joints from drifting
+
+# For a reading, another that the network multiplies it by, after both are divided by their units.
+multiplied_by: {}
 
 network: [64, 64]
 learning_rate: 0.002         # it falls to a twentieth over the second half of a run
 action_noise: 0.0            # a standard deviation, with actions in ±1
 
-# `arguments` go to Stable-Baselines3's class as they are.
+# `arguments` go to Stable-Baselines3's class.
 sac:
   arguments:
     gamma: 0.9
@@ -35,12 +37,8 @@ sac:
     target_entropy: 0.0
   goal:
     arguments: {ent_coef: auto_0.1, target_entropy: auto}
-  bonus:
-    late:                    # with a randomised delay or lag, an action pays off some steps on
-      steps: 15000
-      arguments: {gamma: 0.95, n_steps: 3}
   images:
-    arguments: {batch_size: 32, buffer_size: 10000, n_steps: 1}
+    arguments: {batch_size: 32, buffer_size: 10000}
 
 td3:
   steps: 15000
@@ -66,14 +64,6 @@ ppo:
 
 goal:                        # goal ids
   reward_unit: 1.0
-
-reach:                       # the reach task, on any robot
-  episode_steps: 50
-
-bonus:                       # its dense reward, with +20 at the goal
-  reward_unit: 10.0
-  late:
-    episode_steps: 100
 
 images:                      # observations with pictures
   learning_rate: 0.0003

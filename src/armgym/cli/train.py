@@ -1,6 +1,7 @@
 """`armgym train`: from an id to a run folder."""
 
 import argparse
+import os
 import shlex
 import signal
 import sys
@@ -17,9 +18,9 @@ def add_commands(commands: Any) -> None:
     add("id", help="an id from `armgym list`, or module:Id")
     add("--out", required=True, type=Path, metavar="DIR", help="the run folder")
     add("--algo", dest="algorithm", type=str.lower, metavar="A", help="sac (default), td3 or ppo")
-    add("--steps", type=int, metavar="N", help="env steps in all (default: the algorithm's)")
+    add("--steps", metavar="N", help="env steps in all (default: the algorithm's)")
     add("--seed", type=int, metavar="S", help="the same seed gives the same policy (default: 0)")
-    add("--settings", metavar="FILE", help="YAML that overrides part of config/training.yaml")
+    add("--settings", metavar="FILE", help="YAML that overrides part of the training recipe")
     add("--real-id", metavar="ID", help="draw some of the episodes from this real arm")
     add("--real-share", type=float, metavar="P", help="the share of those (default: 0.1)")
     add("--no-progress", dest="progress", action="store_false", help="show no progress bar")
@@ -48,7 +49,8 @@ def add_env_options(parser: argparse.ArgumentParser) -> None:
 
 def env_arguments(parsed: argparse.Namespace) -> dict[str, Any]:
     """The keyword arguments for `gymnasium.make` that the command line gives."""
-    import yaml
+    from armgym.settings.checking import parse_yaml
+    from armgym.training.numbers import with_numbers
 
     flags = "backend", "config", "attach", "allow_real_motion"
     arguments = {
@@ -60,10 +62,9 @@ def env_arguments(parsed: argparse.Namespace) -> dict[str, Any]:
             raise ConfigError(f"--env-arg takes K=V, such as delta_coeff=0.1, not {pair!r}")
         if key in arguments:
             raise ConfigError(f"the env's argument {key} is given twice")
-        try:
-            arguments[key] = yaml.safe_load(text)
-        except yaml.YAMLError:
-            raise ConfigError(f"--env-arg {key}: {text!r} is not valid YAML") from None
+        where = f"--env-arg {key}"
+        value = parse_yaml(os.fsencode(text), where)
+        arguments[key] = with_numbers(value, where, only_exponents=True)
     return arguments
 
 
@@ -103,7 +104,7 @@ def _refuse_changes(run: Any, folder: Path, given: dict[str, Any], chosen: dict[
     if settings := chosen.pop("settings", None):
         task = run.make_env(run.id, run.resolved_in(folder, given), {}).unwrapped.task
         recipe = run.recipe.overridden(task, settings)
-        if recipe.lasting(run.recipe.steps) != run.recipe:
+        if recipe.with_steps(run.recipe.steps) != run.recipe:
             raise ConfigError(f"the run was begun with other settings than those in {settings}")
     for key, value in chosen.items():
         if value != stored[key]:

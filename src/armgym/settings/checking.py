@@ -130,6 +130,19 @@ class _Loader(yaml.SafeLoader):
         return node
 
 
+def parse_yaml(text: bytes, origin: str) -> Any:
+    """The value in some YAML, or a `ConfigError` that names `origin`."""
+    try:
+        return yaml.load(text, _Loader)
+    except yaml.reader.ReaderError as error:
+        raise ConfigError(f"{origin} is not UTF-8 text (byte {error.position})") from None
+    except yaml.YAMLError as error:
+        reason = str(error).replace('in "<byte string>", ', "at ")
+        raise ConfigError(f"{origin} is not valid YAML: {reason}") from None
+    except (ValueError, LookupError, AttributeError) as error:  # a limit, or such as `!!int one`
+        raise ConfigError(f"cannot read {origin}: {error}") from None
+
+
 def read_yaml(path: str | os.PathLike[str]) -> dict[str, Any]:
     """The mapping in a YAML file. A file of comments alone is an empty mapping."""
     try:
@@ -141,15 +154,7 @@ def read_yaml(path: str | os.PathLike[str]) -> dict[str, Any]:
         raise ConfigError(f"{path} is larger than the limit of {MAX_FILE_BYTES >> 10} KiB")
     if not text.strip():  # what a failed save leaves; its obstacles would be lost unnoticed
         raise ConfigError(f"{path} is empty")
-    try:
-        values = yaml.load(text, _Loader)
-    except yaml.reader.ReaderError as error:
-        raise ConfigError(f"{path} is not UTF-8 text (byte {error.position})") from None
-    except yaml.YAMLError as error:
-        reason = str(error).replace('in "<byte string>", ', "at ")
-        raise ConfigError(f"{path} is not valid YAML: {reason}") from None
-    except (ValueError, LookupError, AttributeError) as error:  # a limit, or such as `!!int one`
-        raise ConfigError(f"cannot read {path}: {error}") from None
+    values = parse_yaml(text, str(path))
     if values is not None and not isinstance(values, dict):
         raise ConfigError(f"{path} should hold `key: value` lines, not {values!r:.80}")
     return values or {}

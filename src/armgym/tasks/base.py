@@ -12,6 +12,7 @@ from armgym.core import Setup
 from armgym.model.scene import Scene
 from armgym.robot.action_terms import ActionTerm, default_terms
 from armgym.robot.arm import Arm, Reading
+from armgym.settings.checking import Source
 from armgym.settings.config import Config
 from armgym.settings.options import Options
 
@@ -40,11 +41,13 @@ class Task(ABC):
     Attributes:
         config_type: The configuration's keys and defaults. Subclass `Config` to add your own.
         options_type: The keyword arguments of `gymnasium.make`. Subclass `Options` to add some.
+        training_recipe: Overrides part of `config/training.yaml`: a YAML file's path, or a mapping.
         marker: Where to show the marker, shape (n, 3), or `None` for nowhere.
     """
 
     config_type: ClassVar[type[Config]] = Config
     options_type: ClassVar[type[Options]] = Options
+    training_recipe: ClassVar[Source | None] = None
 
     def __init__(self, arm: Arm) -> None:
         self.arm = arm
@@ -61,6 +64,10 @@ class Task(ABC):
     def action_terms(cls, setup: Setup) -> Sequence[ActionTerm]:
         """The parts of an action, in order. By default the env's arguments choose them."""
         return default_terms(setup)
+
+    def recipe_sections(self) -> Mapping[str, bool]:
+        """The task's own sections in training settings, each with whether it applies here."""
+        return {}
 
     @abstractmethod
     def reset(self, env: int, rng: np.random.Generator, options: Mapping[str, Any]) -> None:

@@ -48,6 +48,7 @@ class Reach(GoalTask):
     """A goal is drawn for each episode, and is reached within `reach_tolerance`."""
 
     config_type, options_type = ReachConfig, ReachOptions
+    training_recipe = CONFIG / "reach_training.yaml"
     config: ReachConfig
     options: ReachOptions
 
@@ -60,6 +61,10 @@ class Reach(GoalTask):
         self._sparse = (self.options.reward_type or default) == "Sparse"
         ends = self.options.terminate_on_success
         self._ends_on_success = self._sparse if ends is None else ends
+
+    def recipe_sections(self) -> Mapping[str, bool]:
+        """`bonus` is for the dense reward that has one."""
+        return {"reach": True, "bonus": not (self._sparse or self.options.simple_dense_reward)}
 
     def reset(self, env: int, rng: np.random.Generator, options: Mapping[str, Any]) -> None:
         """Take `options["goal"]`, or draw one."""

@@ -13,7 +13,7 @@ from armgym.errors import ConfigError
 from armgym.model.robot import Robot
 from armgym.settings.checking import Settings, merged
 from armgym.settings.config import Config
-from armgym.training.recipe import contents
+from armgym.training.recipe import Count, contents
 
 OF_THE_STACK = frozenset({"attach", "namespace", "allow_real_motion"})
 OF_THE_COMMAND = frozenset(
@@ -23,6 +23,10 @@ NEVER_INHERITED = OF_THE_ID | OF_THE_STACK | OF_THE_COMMAND
 """These are neither written to a run nor read from one. Consent is among them."""
 
 FILES = ("robot", "camera")
+
+
+class _TimeLimit(Settings):
+    max_episode_steps: Count
 
 
 def task_type(id: str) -> Any:
@@ -35,9 +39,11 @@ def make(id: str, arguments: Mapping[str, Any]) -> Any:
     """`gymnasium.make` for one of armgym's ids. This starts nothing."""
     if fixed := sorted(OF_THE_ID & arguments.keys()):
         raise ConfigError(f"{fixed[0]} is set by the id: choose another id")
-    steps = arguments.get("max_episode_steps", 1)
-    if type(steps) is not int or steps < 1:
-        raise ConfigError(f"max_episode_steps should be a whole number from 1, not {steps!r}")
+    if "max_episode_steps" in arguments:  # Gymnasium's own, which the env does not check
+        length = _TimeLimit.checked(
+            {"max_episode_steps": arguments["max_episode_steps"]}, "arguments"
+        )
+        arguments = {**arguments, **dict(length)}
     return gymnasium.make(find(id), **arguments)
 
 

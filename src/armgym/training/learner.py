@@ -14,7 +14,7 @@ from stable_baselines3.common.noise import NormalActionNoise
 
 from armgym.errors import ConfigError
 from armgym.training import networks
-from armgym.training.recipe import Recipe
+from armgym.training.recipe import ALGORITHMS, Recipe
 from armgym.training.replay import Hindsight
 from armgym.training.run import Manifest
 from armgym.training.run_folder import CHECKPOINT
@@ -37,7 +37,7 @@ class _Rewarded(Wrapper[Any, Any, Any, Any]):
 def build(run: Manifest, env: Any, seed: int) -> Any:
     """An untrained learner on `env`, normalised as `run` says. This starts nothing."""
     recipe, options = run.recipe, env.unwrapped.arm.setup.options
-    kind, keywords = networks.design(run)
+    kind, keywords = networks.policy_class(run)
     arguments = dict(recipe.arguments)
     if recipe.algorithm != "ppo":
         arguments["buffer_size"] = min(arguments["buffer_size"], recipe.steps + 1)
@@ -54,7 +54,7 @@ def build(run: Manifest, env: Any, seed: int) -> Any:
 
     env = Monitor(ScaleObservation(NormalizeAction(env), run.gains))
     try:
-        return networks.ALGORITHMS[recipe.algorithm](
+        return ALGORITHMS[recipe.algorithm](
             kind,
             _Rewarded(env, recipe),
             learning_rate=lambda left: recipe.learning_rate * np.clip(2 * left, LEAST_RATE, 1),

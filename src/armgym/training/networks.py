@@ -4,15 +4,13 @@ from typing import Any
 
 import torch
 from gymnasium import spaces
-from stable_baselines3 import PPO, SAC, TD3
 from stable_baselines3.common.preprocessing import is_image_space
 from stable_baselines3.common.torch_layers import BaseFeaturesExtractor, NatureCNN
 
 from armgym.errors import ConfigError
 from armgym.model.camera import FAR
+from armgym.training.recipe import ALGORITHMS
 from armgym.training.run import Manifest
-
-ALGORITHMS = {"sac": SAC, "td3": TD3, "ppo": PPO}
 
 IMAGE_FEATURES = 128
 IMAGE_SIDES = 36, 256
@@ -66,15 +64,10 @@ class Features(BaseFeaturesExtractor):
         return torch.cat(parts, dim=1)
 
 
-def design(run: Manifest) -> tuple[Any, dict[str, Any]]:
+def policy_class(run: Manifest) -> tuple[Any, dict[str, Any]]:
     """The policy class for a run's observations, and its keyword arguments."""
     recipe, space = run.recipe, run.policy_spec.observation_space
-    parts = {name: slice(*place) for name, place in run.policy_spec.layout.items()}
-    products = [
-        (parts[name], parts[factor])
-        for name, factor in recipe.multiplied_by.items()
-        if name in parts and factor in parts
-    ]
+    products = _products(run)
     keywords: dict[str, Any] = {
         "net_arch": list(recipe.network),
         "optimizer_kwargs": {"fused": True},
@@ -97,3 +90,15 @@ def design(run: Manifest) -> tuple[Any, dict[str, Any]]:
                 f"{height}: set `image_size: [84, 84]` in the configuration"
             )
     return ALGORITHMS[recipe.algorithm].policy_aliases[name], keywords
+
+
+def _products(run: Manifest) -> list[tuple[slice, slice]]:
+    """The places in the state of the recipe's `multiplied_by`, where it has both readings."""
+    layout, products = run.policy_spec.layout, []
+    for name, factor in run.recipe.multiplied_by.items():
+        if name in layout and factor and factor in layout:
+            part, other = slice(*layout[name]), slice(*layout[factor])
+            if other.stop - other.start not in (1, part.stop - part.start):
+                raise ConfigError(f"multiplied_by: {factor} should be one value, or match {name}")
+            products.append((part, other))
+    return products

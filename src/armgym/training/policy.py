@@ -38,7 +38,7 @@ class Policy:
         self._model = ModelFiles.read(folder / self._model_name) if self._model_name else None
         self._gains = np.array(self.run.gains, np.float32)
         self._box, space = self.run.policy_spec.action_space, self.run.policy_spec.observation_space
-        kind, keywords = networks.design(self.run)
+        kind, keywords = networks.policy_class(self.run)
         with torch.random.fork_rng(devices=[]):  # a training in this process keeps its draws
             self._network = kind(
                 _channels_first(space), Box(-1, 1, self._box.shape), lambda _: 0.0, **keywords

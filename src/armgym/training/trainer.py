@@ -74,7 +74,7 @@ def train(
     simulated = _of_simulation(given) if real_id else given
     robot = make(id, simulated).unwrapped.arm.robot.name
     env = make(id, overridden(registered(id), simulated, robot))
-    recipe = Recipe.load(algorithm, env.unwrapped.task, settings).lasting(steps)
+    recipe = Recipe.load(algorithm, env.unwrapped.task, settings).with_steps(steps)
     resolved = resolve(env)
     files = ModelFiles.of(resolved)
     description = {
@@ -124,7 +124,7 @@ def resume(
         run = run.model_copy(update=_stored_arguments(run.arguments, resolved, files))
     _refuse_other_arguments(run, resolved, given)
     given = {key: value for key, value in given.items() if key not in FILES}
-    run = run.model_copy(update={"recipe": run.recipe.lasting(steps)})
+    run = run.model_copy(update={"recipe": run.recipe.with_steps(steps)})
     with _env(run, resolved, given) as env, _one_thread(run), run_folder.locked(folder):
         state = learner.read_checkpoint(folder)
         if state["steps"] >= run.recipe.steps:
