@@ -3,7 +3,7 @@ import pytest
 import trimesh
 
 from armgym.errors import ConfigError
-from armgym.model import meshes
+from armgym.model import mesh_files
 from armgym.model.meshes import Mesh
 from armgym.model.shapes import pose
 from support.vendor import outside, write_collada
@@ -63,7 +63,7 @@ def test_an_edited_mesh_is_read_again(tmp_path):
         np.testing.assert_allclose(box.size, side, 1e-6)
 
 
-@pytest.mark.parametrize("suffix", meshes.FORMATS)
+@pytest.mark.parametrize("suffix", mesh_files.FORMATS)
 def test_a_file_that_is_no_mesh_is_refused_by_name(suffix, tmp_path):
     (file := tmp_path / f"pointer{suffix}").write_text("version 1\nsize 123\n")
     with pytest.raises(ConfigError, match=file.name):
@@ -72,6 +72,6 @@ def test_a_file_that_is_no_mesh_is_refused_by_name(suffix, tmp_path):
 
 def test_a_mesh_past_the_size_limit_is_refused_unread(tmp_path):
     with (tmp_path / "huge.stl").open("wb") as file:
-        file.truncate(meshes.MAX_FILE_BYTES + 1)
+        file.truncate(mesh_files.MAX_FILE_BYTES + 1)
     with pytest.raises(ConfigError, match="64 MiB"):
-        meshes.check(tmp_path / "huge.stl")
+        mesh_files.check(tmp_path / "huge.stl")

@@ -43,6 +43,7 @@ class Setup:
         robot = Robot(options.robot)
         config = config_type.load(options.config, robot.name, robot.profile.config)
         camera = Camera.load(options.camera, config.image_size)
+        camera = camera.with_frames_unlike(robot.kinematics.links)
         runs = options.observes_images or options.use_kinect
         config = config.strict() if options.real else config
         scene = task_scene(config).with_obstacles(config.obstacles)

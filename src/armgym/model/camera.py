@@ -1,6 +1,7 @@
 """The cameras, described once for every backend."""
 
 import math
+from collections.abc import Container
 from pathlib import Path
 from typing import Annotated, NamedTuple, Self
 
@@ -60,6 +61,13 @@ class Camera(Settings):
         return cls.checked(
             {**values, "native_size": native, "size": size or native}, f"camera {name}"
         )
+
+    def with_frames_unlike(self, links: Container[str]) -> Self:
+        """The same camera, with `armgym_` before its TF frames if a link has the name of one."""
+        camera = self
+        while camera.frame in links or camera.optical_frame in links:
+            camera = camera.model_copy(update={"frame": f"armgym_{camera.frame}"})
+        return camera
 
     @property
     def optical_frame(self) -> str:

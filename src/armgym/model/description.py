@@ -1,47 +1,30 @@
 """Turn a URDF or xacro file into plain URDF, and read its shapes."""
 
-import threading
 import xml.etree.ElementTree as ET
-from collections import Counter
-from collections.abc import Container, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import xacro
 from urdf_parser_py import urdf
-from xacro import substitution_args
 
 from armgym.arrays import Array
 from armgym.errors import ConfigError, unknown
-from armgym.model import meshes
+from armgym.model import mesh_files, xml_file
 from armgym.model.meshes import Mesh
 from armgym.model.packages import Packages
-from armgym.model.rotations import quaternion_pose, roll_pitch_yaw
 from armgym.model.shapes import Shape, pose
 
-MAX_FILE_BYTES = 4 << 20
+MAX_LINKS = 500
+MAX_SHAPES = 2000
+"""`<visual>` and `<collision>` elements together."""
 
-# What is kept of a description: each tag's attributes, and its children.
-_KEPT = {
-    "robot": ("name", "link joint material"),
-    "link": ("name", "inertial visual collision"),
-    "joint": ("name type", "parent child origin axis limit dynamics mimic"),
-    "inertial": ("", "origin mass inertia"),
-    "visual": ("", "origin geometry material"),
-    "collision": ("", "origin geometry"),
-    "material": ("name", "color texture"),
-    "origin": ("xyz rpy", ""),
-    "limit": ("lower upper effort velocity", ""),
-    "dynamics": ("damping friction", ""),
-}
-
-_XACRO = threading.Lock()  # it keeps its state in globals
+JOINT_TYPES = ("fixed", "revolute", "continuous", "prismatic")
 
 
 def expand(path: Path, arguments: Mapping[str, str], packages: Mapping[str, Path]) -> ET.Element:
-    """The `<robot>` in a file, with only its links, joints and materials.
+    """The `<robot>` in a file, with only its links, joints and materials, which form one tree.
 
     Each backend adds its own simulator and control tags, so the vendor's are dropped. Meshes and
     textures get `file://` addresses.
@@ -53,41 +36,38 @@ def expand(path: Path, arguments: Mapping[str, str], packages: Mapping[str, Path
     """
     finder = Packages(path, packages)
     try:
-        if path.stat().st_size > MAX_FILE_BYTES:
-            raise ConfigError(f"it is larger than the limit of {MAX_FILE_BYTES >> 20} MiB")
-        robot = ET.fromstring(_run_xacro(path, arguments, finder))
-        if robot.tag != "robot":
-            raise ConfigError(f"it holds <{robot.tag}>, not URDF's <robot>")
-        for turned in robot.iterfind(".//origin[@quat_xyzw]"):
-            angles = roll_pitch_yaw(quaternion_pose(turned.attrib["quat_xyzw"].split()))
-            turned.set("rpy", words(angles))
-        _prune(robot)
-        for element in robot.iterfind(".//*[@filename]"):
-            file = finder.file(element.attrib["filename"])
-            element.set("filename", f"file://{file}")
-            if element.tag == "mesh":
-                meshes.check(file)
-    except Exception as error:  # xacro lets the errors of expat, eval and open through
-        raise ConfigError(f"cannot read the description {path}: {error}") from error
+        robot = xml_file.read(path.absolute(), arguments, finder)
+        _check_tree(robot)
+        _find_files(robot, finder)
+    except ConfigError as error:
+        raise ConfigError(f"cannot read the description {path}: {error}") from None
+    except OSError as error:
+        raise ConfigError(f"cannot read the description {path}: {error.strerror}") from None
+    except RecursionError:
+        raise ConfigError(f"the tags of the description {path} are nested too deeply") from None
     return robot
 
 
 def parse(text: str) -> Any:
-    """The `urdf_parser_py` model of an expanded description."""
+    """The `urdf_parser_py` model of a repaired description."""
     try:
-        parsed = urdf.URDF.from_xml_string(text)
-        _check_tree(parsed)
+        return urdf.URDF.from_xml_string(text)
     except Exception as error:  # the parser raises bare `Exception`s
         raise ConfigError(f"the description is not valid URDF: {error}") from error
-    return parsed
 
 
-def rename_links(robot: ET.Element, taken: Container[str]) -> None:
-    """Add `_link` to those names of links that are taken."""
-    for element in (*robot.iterfind("link"), *robot.iterfind("joint/*[@link]")):
-        key = "name" if element.tag == "link" else "link"
-        if element.attrib[key] in taken:
-            element.attrib[key] += "_link"
+def soft_limits(robot: ET.Element) -> dict[str, tuple[float, float]]:
+    """The range in each joint's `<safety_controller>`. An end that is not given is infinite."""
+    limits = {}
+    for joint in robot.iterfind("joint[safety_controller]"):
+        given = joint.findall("safety_controller")[0]
+        ends = (
+            float(given.get("soft_lower_limit", "-inf")),
+            float(given.get("soft_upper_limit", "inf")),
+        )
+        if ends != (0, 0):  # which CAD exporters write for "none"
+            limits[joint.attrib["name"]] = ends
+    return limits
 
 
 def words(numbers: Array) -> str:
@@ -120,12 +100,11 @@ def shape(link: str, element: Any) -> Shape | Mesh:
 
 def visuals(parsed: Any) -> Iterator[Shape | Mesh]:
     """Every `<visual>`, in its colour."""
-    seen = [(link.name, visual) for link in parsed.links for visual in link.visuals]
-    materials = [*parsed.materials, *(visual.material for _, visual in seen)]
-    named = {one.name: one.color for one in materials if one and one.color}
-    for link, visual in seen:
-        colour = visual.material and (visual.material.color or named.get(visual.material.name))
-        yield replace(shape(link, visual), colour=tuple(colour.rgba) if colour else Shape.colour)
+    for link in parsed.links:
+        for visual in link.visuals:
+            colour = visual.material and visual.material.color
+            rgba = tuple(colour.rgba) if colour else Shape.colour
+            yield replace(shape(link.name, visual), colour=rgba)
 
 
 def primitives(one: Shape | Mesh) -> list[Shape]:
@@ -133,34 +112,47 @@ def primitives(one: Shape | Mesh) -> list[Shape]:
     return one.boxes() if isinstance(one, Mesh) else [one]
 
 
-def _check_tree(parsed: Any) -> None:
-    for kind, parts in (("links", parsed.links), ("joints", parsed.joints)):
-        for name, count in Counter(part.name for part in parts).items():
-            if count > 1:
-                raise ConfigError(f"two {kind} are called {name!r}")
-    for joint in parsed.joints:
-        for link in (joint.parent, joint.child):
-            if link not in parsed.link_map:
-                raise ConfigError(f"{joint.name} joins an {unknown('link', link, parsed.link_map)}")
-        if parsed.parent_map[joint.child][0] != joint.name:
-            raise ConfigError(f"{joint.child} is the child of two joints")
+def _check_tree(robot: ET.Element) -> None:
+    links = [link.attrib["name"] for link in robot.iterfind("link")]
+    if not links:
+        raise ConfigError("it has no links; a file of macros needs another file that calls them")
+    if len(links) > MAX_LINKS:
+        raise ConfigError(f"it has {len(links)} links, and the limit is {MAX_LINKS}")
+    if (shapes := len(robot.findall("link/*/geometry"))) > MAX_SHAPES:
+        raise ConfigError(f"it has {shapes} shapes, and the limit is {MAX_SHAPES}")
+
+    parents: dict[str, str] = {}
+    for joint in robot.iterfind("joint"):
+        name, kind = joint.attrib["name"], joint.attrib["type"]
+        if kind not in JOINT_TYPES:
+            raise ConfigError(f"the joint {name} is {kind}; use {', '.join(JOINT_TYPES)}")
+        ends = {end.tag: end.attrib["link"] for end in joint.iterfind("*[@link]")}
+        if len(ends) != 2:
+            raise ConfigError(f"the joint {name} needs a <parent> and a <child>")
+        for link in ends.values():
+            if link not in links:
+                raise ConfigError(f"{name} joins an {unknown('link', link, links)}")
+        if ends["child"] in parents:
+            raise ConfigError(f"{ends['child']} is the child of two joints")
+        parents[ends["child"]] = ends["parent"]
+    for link in links:
+        for _ in links:
+            link = parents.get(link, link)
+        if link in parents:
+            raise ConfigError(f"the joints above {link} form a closed loop")
+    if len(roots := [link for link in links if link not in parents]) > 1:
+        raise ConfigError(f"it needs one root link, and no joint joins {' and '.join(roots[:5])}")
 
 
-def _run_xacro(path: Path, arguments: Mapping[str, str], packages: Packages) -> str:
-    # xacro has no hook for $(find), and by itself knows only what a sourced ROS has installed.
-    with _XACRO:
-        original = substitution_args._eval_find
-        substitution_args._eval_find = lambda name: str(packages.find(name))
-        try:
-            return xacro.process_file(str(path), mappings=dict(arguments)).toxml()
-        finally:
-            substitution_args._eval_find = original
-
-
-def _prune(element: ET.Element) -> None:
-    if element.tag in _KEPT:
-        attributes, children = map(str.split, _KEPT[element.tag])
-        element.attrib = {key: text for key, text in element.items() if key in attributes}
-        element[:] = [child for child in element if child.tag in children]
-    for child in element:
-        _prune(child)
+def _find_files(robot: ET.Element, finder: Packages) -> None:
+    addresses = {mesh.attrib["filename"] for mesh in robot.iter("mesh")}
+    for mesh in robot.iter("mesh"):
+        file = finder.file(mesh.attrib["filename"], addresses)
+        mesh_files.check(file)
+        mesh.set("filename", f"file://{file}")
+    for material in robot.iter("material"):
+        for texture in material.findall("texture"):
+            try:
+                texture.set("filename", f"file://{finder.file(texture.attrib['filename'])}")
+            except ConfigError:  # the shape is then drawn in its plain colour
+                material.remove(texture)

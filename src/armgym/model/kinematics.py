@@ -11,8 +11,6 @@ from armgym.errors import ConfigError, unknown
 from armgym.model import kernels
 from armgym.model.description import origin
 
-MOVING = ("revolute", "continuous", "prismatic")
-
 LEVEL_TOLERANCE = 0.01
 """Radians of tilt within which a joint counts as level. Files write π as 3.14, or worse."""
 
@@ -32,10 +30,7 @@ class Kinematics:
     def __init__(self, description: Any, ee_link: str) -> None:
         if ee_link not in description.link_map:
             raise ConfigError(unknown("link", ee_link, description.link_map))
-        roots = [link for link in description.link_map if link not in description.parent_map]
-        if len(roots) != 1:
-            raise ConfigError(f"a description needs one root link, and this has {roots}")
-        self.base_link: str = roots[0]
+        self.base_link: str = description.get_root()
         chain = description.get_chain(self.base_link, ee_link, links=False, fixed=False)
         ordered = list(_descend(description, self.base_link))
         rest = [j.name for j in ordered if j.type != "fixed" and j.name not in chain]
@@ -132,18 +127,13 @@ def _slopes(tree: kernels.Tree) -> Array:
 def _descend(description: Any, link: str) -> Iterator[Any]:
     """The joints below `link`, each before its children."""
     for name, child in description.child_map.get(link, ()):
-        joint = description.joint_map[name]
-        if joint.type not in (*MOVING, "fixed"):
-            raise ConfigError(f"the joint {name} is {joint.type}; use fixed, {', '.join(MOVING)}")
-        yield joint
+        yield description.joint_map[name]
         yield from _descend(description, child)
 
 
 def _z_onto_axis(joint: Any) -> Array:
     """A rotation, shape (4, 4), whose z is the joint's axis."""
     z = np.array(joint.axis or (1, 0, 0), float)
-    if not z.any():
-        raise ConfigError(f"the axis of the joint {joint.name} is zero")
     z /= np.linalg.norm(z)
     x = np.cross(np.eye(3)[np.abs(z).argmin()], z)
     x /= np.linalg.norm(x)

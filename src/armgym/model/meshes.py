@@ -1,6 +1,5 @@
-"""Read a description's meshes, and enclose them in a few boxes."""
+"""Enclose a description's meshes in a few boxes."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -9,11 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from armgym.arrays import Array
-from armgym.errors import ConfigError
+from armgym.model.mesh_files import Part, read
 from armgym.model.shapes import Shape, pose
-
-FORMATS = (".dae", ".obj", ".stl")
-MAX_FILE_BYTES = 64 << 20
 
 MAX_PIECES = 4
 """Of one mesh. The safety check's cost grows with the square of the number of boxes."""
@@ -28,13 +24,6 @@ THINNEST = 1e-3
 
 _CUTS = np.linspace(0, 1, 13)[1:-1]
 _TURNS = np.radians(np.arange(-40, 50, 5))
-
-
-class Part(NamedTuple):
-    """Triangles of one colour: their corners, shape (m, 3, 3), and the file's colour, if any."""
-
-    triangles: Array
-    colour: tuple[float, ...] | None
 
 
 class _Box(NamedTuple):
@@ -59,7 +48,7 @@ class Mesh:
 
     def parts(self) -> list[Part]:
         """The triangles in metres, in the mesh's own frame."""
-        return _read(self.path, self.scale)
+        return read(self.path, self.scale)
 
     def boxes(self) -> list[Shape]:
         """Boxes that together hold every triangle, in the frame that `pose` is in."""
@@ -72,53 +61,11 @@ class Mesh:
         return shapes
 
 
-def check(path: Path) -> None:
-    """Refuse, without reading it, a file that cannot be a mesh."""
-    if path.suffix.lower() not in FORMATS:
-        raise ConfigError(f"the mesh {path} should be one of {', '.join(FORMATS)}")
-    if not path.is_file():
-        raise ConfigError(f"the mesh {path} does not exist")
-    if path.stat().st_size > MAX_FILE_BYTES:
-        raise ConfigError(f"the mesh {path} is larger than the limit of {MAX_FILE_BYTES >> 20} MiB")
-
-
-def _read(path: Path, scale: tuple[float, ...]) -> list[Part]:
-    import trimesh  # slow to import, and an arm made of primitives never needs it
-
-    try:
-        if path.suffix.lower() == ".dae":
-            parts = list(_read_collada(path))
-        else:
-            parts = [Part(trimesh.load(path, force="mesh", process=False).triangles, None)]
-    except Exception as error:  # the readers let the errors of NumPy and the XML parser through
-        raise ConfigError(f"cannot read the mesh {path}: {error}") from error
-    winding = 1 if np.prod(scale) > 0 else -1
-    parts = [Part(each[:, ::winding] * scale, colour) for each, colour in parts if len(each)]
-    if not (parts and all(np.isfinite(part.triangles).all() for part in parts)):
-        raise ConfigError(f"the mesh {path} has no triangles, or some that are not finite")
-    return parts
-
-
-def _read_collada(path: Path) -> Iterator[Part]:
-    """As ROS reads it: the file's unit counts, and its up axis does not."""
-    import collada
-
-    harmless = [collada.common.DaeUnsupportedError, collada.common.DaeBrokenRefError]
-    document = collada.Collada(str(path), ignore=harmless)
-    for geometry in document.scene.objects("geometry"):
-        for faces in geometry.primitives():
-            if isinstance(faces, collada.lineset.BoundLineSet) or not len(faces):
-                continue
-            diffuse = faces.material and faces.material.effect.diffuse
-            faces = faces.triangleset() if hasattr(faces, "triangleset") else faces
-            corners = faces.vertex[faces.vertex_index].astype(float)
-            colour = (*diffuse[:3], 1.0) if isinstance(diffuse, tuple) else None
-            yield Part(corners * (document.assetInfo.unitmeter or 1), colour)
-
-
 @lru_cache(maxsize=256)
 def _fitted(path: Path, scale: tuple[float, ...], modified: int) -> list[_Box]:
-    whole = np.concatenate([part.triangles for part in _read(path, scale)])
+    if not (parts := read(path, scale)):
+        return []
+    whole = np.concatenate([part.triangles for part in parts])
     return [box for piece in _pieces(whole) for box in _rounded(*piece)]
 
 

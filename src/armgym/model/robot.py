@@ -6,13 +6,13 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import numpy as np
-from pydantic import AfterValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field
 
 from armgym.arrays import Array
 from armgym.errors import ConfigError, unknown
-from armgym.model import description
+from armgym.model import description, names
 from armgym.model.kinematics import Kinematics
-from armgym.model.repairs import repaired
+from armgym.model.repairs import repair
 from armgym.paths import CONFIG
 from armgym.settings.checking import Number, Settings, read_yaml
 from armgym.settings.config import Config
@@ -30,6 +30,10 @@ def _both_ways(pair: tuple[float, float]) -> tuple[float, float]:
     return pair
 
 
+# YAML reads the name of a joint or a link that is called `1` as a number.
+_Name = Annotated[str, BeforeValidator(lambda name: str(name) if type(name) is int else name)]
+
+
 class Profile(Settings):
     """The keys of a robot's file. `config/rx200.yaml` is one."""
 
@@ -37,18 +41,18 @@ class Profile(Settings):
     description: Path
     xacro_arguments: dict[str, str] = Field(default_factory=dict)
     packages: dict[str, Path] = Field(default_factory=dict)
-    ee_link: str
-    home: dict[str, Number] = Field(default_factory=dict)
-    sleep: dict[str, Number] | None = None
-    action_range: dict[str, Annotated[tuple[Number, Number], AfterValidator(_both_ways)]] = Field(
+    ee_link: _Name
+    home: dict[_Name, Number] = Field(default_factory=dict)
+    sleep: dict[_Name, Number] | None = None
+    action_range: dict[_Name, Annotated[tuple[Number, Number], AfterValidator(_both_ways)]] = Field(
         default_factory=dict
     )
-    never_collide: tuple[tuple[str, str], ...] = ()
+    never_collide: tuple[tuple[_Name, _Name], ...] = ()
     config: dict[str, Any] = Field(default_factory=dict)
 
 
 class Robot:
-    """All that is known of a robot before it runs. Arrays follow the order of `joints`.
+    """A robot's file and description, loaded and checked. Arrays follow the order of `joints`.
 
     Args:
         source: The path of a robot's file, or the name of a shipped robot.
@@ -57,6 +61,8 @@ class Robot:
         urdf: The description as plain URDF, whose root is the base and whose solids are primitives.
         joints: Every moving joint. The first `dof` are the arm's, from base to tip.
         lower, upper, speed: The description's limits, shape (joints,).
+        soft_lower, soft_upper: The same range, narrowed by any `<safety_controller>`. Targets for
+            the arm's joints stay inside it.
         home, sleep: Poses, shape (joints,). `sleep` is `None` where the file gives none.
         action_low, action_high: The joint action box, shape (dof,).
         mimics: For each joint that follows another: its leader, multiplier and offset.
@@ -67,13 +73,17 @@ class Robot:
 
     def __init__(self, source: str | Path) -> None:
         self.path = _find(source)
-        self.profile = profile = Profile.checked(read_yaml(self.path), str(self.path))
+        profile = Profile.checked(read_yaml(self.path), str(self.path))
         self.name = profile.name
         folder = self.path.parent
         packages = {name: folder / path.expanduser() for name, path in profile.packages.items()}
         file = folder / profile.description.expanduser()
         expanded = description.expand(file, profile.xacro_arguments, packages)
-        self.urdf = repaired(expanded, profile.ee_link)
+        soft_limits = description.soft_limits(expanded)
+        repair(expanded, profile.ee_link)
+        new_links, new_joints = names.make_usable(expanded)
+        self.profile = profile = _renamed(profile, new_links, new_joints)
+        self.urdf = ET.tostring(expanded, encoding="unicode")
         parsed = description.parse(self.urdf)
         self.kinematics = Kinematics(parsed, profile.ee_link)
         self.joints, self.dof = self.kinematics.joints, self.kinematics.dof
@@ -91,13 +101,14 @@ class Robot:
 
         joints = {name: parsed.joint_map[name] for name in self.joints}
         self.lower, self.upper, self.speed = np.array([*map(_limits, joints.values())]).T.copy()
+        self.soft_lower, self.soft_upper = self._narrowed(_rekeyed(soft_limits, new_joints))
         self.mimics = {
             name: _leader(name, joints, self.joints[: self.dof])
             for name, joint in joints.items()
             if joint.mimic
         }
         inset = np.pad(2 * self._margin, (0, len(joints) - self.dof))
-        near_zero = np.clip(0.0, self.lower + inset, self.upper - inset)
+        near_zero = np.clip(0.0, self.soft_lower + inset, self.soft_upper - inset)
         self.home = self._pose("home", profile.home, near_zero)
         self.sleep = self._pose("sleep", profile.sleep, self.home) if profile.sleep else None
 
@@ -127,8 +138,8 @@ class Robot:
     def target_limits(self, config: Config) -> tuple[Array, Array]:
         """The range that targets for the arm's joints are clipped to, each of shape (dof,)."""
         arm = self.joints[: self.dof]
-        low = np.maximum(self.lower[: self.dof], self.action_low)
-        high = np.minimum(self.upper[: self.dof], self.action_high)
+        low = np.maximum(self.soft_lower[: self.dof], self.action_low)
+        high = np.minimum(self.soft_upper[: self.dof], self.action_high)
         for key, limits, narrow in (
             ("min_joint_pos", low, np.maximum),
             ("max_joint_pos", high, np.minimum),
@@ -142,7 +153,8 @@ class Robot:
             if not least <= home <= most:
                 raise ConfigError(
                     f"{name} starts at {home:g}, outside its limits less their margin "
-                    f"({least:g} to {most:g}); see min_joint_pos, max_joint_pos and home"
+                    f"({least:g} to {most:g}); see home, min_joint_pos, max_joint_pos and any "
+                    "<safety_controller> in the description"
                 )
         return low, high
 
@@ -156,6 +168,18 @@ class Robot:
     @property
     def _margin(self) -> Array:
         return np.where(self.kinematics.tree.slides[: self.dof], 0.1, 1) * LIMIT_MARGIN
+
+    def _narrowed(self, soft_limits: Mapping[str, tuple[float, float]]) -> tuple[Array, Array]:
+        lower, upper = self.lower.copy(), self.upper.copy()
+        for j, name in enumerate(self.joints[: self.dof]):
+            low, high = soft_limits.get(name, (lower[j], upper[j]))
+            lower[j], upper[j] = max(lower[j], low), min(upper[j], high)
+            if lower[j] >= upper[j]:
+                raise ConfigError(
+                    f"the <safety_controller> of {name} leaves it no travel: it allows {low:g} to "
+                    f"{high:g}, and its <limit> {self.lower[j]:g} to {self.upper[j]:g}"
+                )
+        return lower, upper
 
     def _pose(self, key: str, positions: Mapping[str, float], others: Array) -> Array:
         self._refuse_unknown("joint", positions, [j for j in self.joints if j not in self.mimics])
@@ -184,15 +208,28 @@ def _find(source: str | Path) -> Path:
     return CONFIG / f"{source}.yaml"
 
 
+def _renamed(profile: Profile, links: Mapping[str, str], joints: Mapping[str, str]) -> Profile:
+    """A robot's file may use the description's names for what armgym had to rename."""
+    pairs = tuple((links.get(a, a), links.get(b, b)) for a, b in profile.never_collide)
+    update = {"ee_link": links.get(profile.ee_link, profile.ee_link), "never_collide": pairs}
+    for key in ("home", "sleep", "action_range"):
+        update[key] = getattr(profile, key) and _rekeyed(getattr(profile, key), joints)
+    return profile.model_copy(update=update)
+
+
+def _rekeyed(values: Mapping[str, Any], new_keys: Mapping[str, str]) -> Any:
+    return {new_keys.get(key, key): value for key, value in values.items()}
+
+
 def _limits(joint: Any) -> tuple[float, float, float]:
     limit = joint.limit
     low, high = (
         (-2 * np.pi, 2 * np.pi) if joint.type == "continuous" else (limit.lower, limit.upper)
     )
-    if not (-np.inf < low < high < np.inf and 0 < limit.velocity < np.inf):
+    if low >= high:
         raise ConfigError(
-            f"the joint {joint.name} needs a <limit> with lower below upper and a positive "
-            f"velocity, not {low:g}, {high:g} and {limit.velocity:g}"
+            f"the joint {joint.name} needs a <limit> with lower below upper, not {low:g} and "
+            f"{high:g}; give it its range, or the type continuous or fixed"
         )
     return low, high, limit.velocity
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from armgym.arrays import Array
 from armgym.core import Setup
+from armgym.model.names import all_names, unused
 from armgym.model.rotations import roll_pitch_yaw
 from armgym.model.safety import Safety
 from armgym.model.shapes import Shape, pose
@@ -18,11 +19,11 @@ from armgym.settings.checking import read_yaml
 GROUP = "arm"
 
 PADDING = 0.003
-"""Metres that MoveIt keeps beyond our margins, because it looks at a path only at intervals."""
+"""Metres that MoveIt keeps beyond our margins, because it checks a path only at intervals."""
 
 
 def describe(setup: Setup, safety: Safety) -> dict[str, Any]:
-    """All that MoveIt's process is told, as JSON's types.
+    """The robot, scene and parameters for MoveIt's process, in JSON's types.
 
     Each of the check's boxes becomes a link of its own or an object in the scene, grown by half
     of the margin. Two of them may touch exactly where the check has no rule between them.
@@ -36,7 +37,8 @@ def describe(setup: Setup, safety: Safety) -> dict[str, Any]:
     # Numbered as in `Safety.pairs`, where the table is -1.
     shapes = [*robot.collisions, *setup.scene.obstacle_shapes]
     numbered = {**dict(enumerate(shapes, 1)), -1: table}
-    names = {box: f"{shape.name}#{box}" for box, shape in numbered.items()}
+    taken = all_names(ET.fromstring(robot.urdf))
+    names = {box: unused(f"{shape.name}#{box}", taken) for box, shape in numbered.items()}
     links = range(1, len(robot.collisions) + 1)
     objects = [box for box in numbered if box not in links]
     ruled = {frozenset(pair) for pair in safety.pairs.tolist()}
@@ -74,13 +76,9 @@ def _urdf(setup: Setup, boxes: dict[str, Shape], growth: float) -> str:
     root.set("name", robot.name)
     for link in root.iterfind("link"):
         link[:] = []
-    for axis in root.iterfind("joint/axis[@xyz]"):  # MoveIt slides by the axis's length
-        direction = np.array(axis.attrib["xyz"].split(), float)
-        axis.set("xyz", _text(direction / (np.linalg.norm(direction) or 1)))
     joints = {joint.get("name"): joint for joint in root.iterfind("joint")}
     for name, low, high in zip(robot.joints, *robot.target_limits(setup.config), strict=False):
         joint = joints[name]
-        joint[:] = [element for element in joint if element.tag != "safety_controller"]
         joint.findall("limit")[0].attrib.update(lower=str(low), upper=str(high))
         if joint.get("type") == "continuous":  # MoveIt would take the short way round
             joint.set("type", "revolute")

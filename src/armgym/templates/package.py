@@ -35,7 +35,7 @@ class Package:
 
     @contextlib.contextmanager
     def creating(self) -> Iterator[None]:
-        """Make the folder, and take it away again if what should fill it fails."""
+        """Make the folder, and remove it again if the `with` block fails."""
         try:
             self.folder.mkdir()
         except OSError as error:
@@ -43,11 +43,13 @@ class Package:
         try:
             module = find_spec(self.name)  # the new folder itself is found with no origin
             if keyword.iskeyword(self.name) or (module and module.origin):
-                raise ConfigError(f"{self.name!r} already means something to Python; pick another")
+                raise ConfigError(f"{self.name!r} is a Python keyword or module; pick another")
             self.source.mkdir(parents=True)
             yield
-        except BaseException:
+        except BaseException as error:
             shutil.rmtree(self.folder)
+            if isinstance(error, OSError):
+                raise ConfigError(f"cannot write {self.folder}: {error}") from None
             raise
 
     def write(self, target: Path, template: str, **values: str) -> None:

@@ -1,24 +1,22 @@
 """`armgym new robot`."""
 
-import json
+import logging
 import os
-import re
-import shutil
 import xml.etree.ElementTree as ET
 from collections.abc import Mapping
 from pathlib import Path
 
+import yaml
+
 from armgym.arrays import Array
-from armgym.model import description
+from armgym.model import description, mesh_files
+from armgym.model.elements import numbers
 from armgym.model.robot import Robot
+from armgym.model.xml_file import SUBSTITUTION
 from armgym.templates.package import Package
 from armgym.templates.survey import survey
 
-_REFERS_TO = {
-    ".dae": (".jpeg", ".jpg", ".png"),
-    ".obj": (".mtl",),
-    ".mtl": (".jpeg", ".jpg", ".png"),
-}
+logger = logging.getLogger(__name__)
 
 
 def write_robot(
@@ -28,15 +26,17 @@ def write_robot(
     xacro_arguments: Mapping[str, str],
     packages: Mapping[str, Path],
 ) -> str:
-    """Write a robot on which reach works as it stands, and return its first id.
+    """Write a robot on which reach works unedited, and return its first id.
 
     The package holds a copy of the description and its meshes, so it needs nothing of the vendor's.
     """
     file = package.source / "robot.yaml"
     with package.creating():
-        _copy(description.expand(urdf, xacro_arguments, packages), package.source)
+        expanded = description.expand(urdf, xacro_arguments, packages)
+        _drop_empty_meshes(expanded)
+        _copy(expanded, package.source)
         named = {"name": package.name, "description": "robot.urdf", "ee_link": ee_link}
-        file.write_text(json.dumps(named, ensure_ascii=False), "utf-8")
+        file.write_text(yaml.safe_dump(named, default_style='"'), "utf-8")
         robot = Robot(file)
         found = survey(robot)
         joints = [_quoted(joint) for joint in robot.joints[: robot.dof]]
@@ -50,45 +50,72 @@ def write_robot(
                 f"  {joint}: [{-most:g}, {most:g}]"
                 for joint, most in zip(joints, found.action_limit, strict=True)
             ),
-            never_collide=json.dumps(found.never_collide, ensure_ascii=False),
+            never_collide=_quoted([list(pair) for pair in found.never_collide]),
             workspace_min=_point(found.workspace[0]),
             workspace_max=_point(found.workspace[1]),
             goal_min=_point(found.goals[0]),
             goal_max=_point(found.goals[1]),
+            tolerance=f"{found.tolerance:g}",
         )
         package.write_outline("robot")
     return f"{package.title}ReacherSim-v0"
 
 
+def _drop_empty_meshes(robot: ET.Element) -> None:
+    """This reads every mesh, so a damaged one is refused now and not at the first render."""
+    empty: dict[tuple[Path, tuple[float, ...]], bool] = {}
+    for link in robot.iterfind("link"):
+        for element in link.findall("*/geometry/mesh/../.."):
+            mesh = element.findall("geometry/mesh")[0]
+            file = description.file_of(mesh.attrib["filename"])
+            key = file, tuple(numbers(mesh, "scale", "1 1 1"))
+            if key not in empty:
+                empty[key] = not mesh_files.read(*key)
+                if empty[key]:
+                    logger.warning("the mesh %s has no surface, and is left out", file)
+            if empty[key]:
+                link.remove(element)
+
+
 def _copy(robot: ET.Element, folder: Path) -> None:
-    """Write `robot.urdf`, and beside it the files that it names."""
+    """Write `robot.urdf`, and beside it the files that it names and those that they name."""
     copies: dict[Path, Path] = {}
-    for element in robot.iterfind(".//*[@filename]"):
-        file = description.file_of(element.attrib["filename"])
-        if file.parent not in copies:
-            copies[file.parent] = Path("meshes", f"{len(copies)}_{file.parent.name}")
-            (folder / copies[file.parent]).mkdir(parents=True)
-        copy = copies[file.parent]
-        if file.is_file():  # a texture may be missing
-            _copy_with_textures(file, folder / copy)
-        element.set("filename", str(copy / file.name))
+    elements = robot.findall(".//*[@filename]")
+    files = [description.file_of(element.attrib["filename"]) for element in elements]
+    for index, source in enumerate(dict.fromkeys(file.parent for file in files)):
+        group: dict[Path, Path] = {}
+        for file in dict.fromkeys(file for file in files if file.parent == source):
+            group |= _with_companions(file.name, file)
+        # Files keep their places relative to each other, also where a name begins with `../`.
+        places = {name: Path(os.path.normpath(source / name)) for name in group}
+        top = Path(os.path.commonpath([place.parent for place in places.values()]))
+        for name, file in group.items():
+            copy = Path("meshes", f"{index}_{top.name}", places[name].relative_to(top))
+            (folder / copy).parent.mkdir(parents=True, exist_ok=True)
+            (folder / copy).write_bytes(mesh_files.content(file))
+            copies[file] = copy
+    for element, file in zip(elements, files, strict=True):
+        element.set("filename", str(copies[file]))
     ET.indent(robot)
     text = ET.tostring(robot, encoding="unicode")
     # xacro reads the copy too, and must find nothing to evaluate in it.
-    (folder / "robot.urdf").write_text(re.sub(r"\$+[{(]", r"$\g<0>", text) + "\n", "utf-8")
+    (folder / "robot.urdf").write_text(SUBSTITUTION.sub(r"$\g<0>", text) + "\n", "utf-8")
 
 
-def _copy_with_textures(file: Path, folder: Path) -> None:
-    shutil.copyfile(file, folder / file.name)
-    if suffixes := _REFERS_TO.get(file.suffix.lower()):
-        text = file.read_bytes()
-        for other in file.parent.iterdir():
-            if other.suffix.lower() in suffixes and os.fsencode(other.name) in text:
-                _copy_with_textures(other, folder)
+def _with_companions(name: str | Path, file: Path) -> dict[Path, Path]:
+    """A file, its materials and their images, by the paths at which a reader looks for them."""
+    files = {Path(name): file}
+    for reference, companion in mesh_files.companions(file).items():
+        if not (relative := Path(reference.replace("\\", "/"))).is_absolute():
+            files |= _with_companions(Path(name).parent / relative, companion)
+    return files
 
 
-def _quoted(text: str) -> str:
-    return json.dumps(text, ensure_ascii=False)  # which YAML reads as the same text
+def _quoted(value: object) -> str:
+    """Text, or lists of text, as one line of YAML."""
+    return yaml.safe_dump(
+        value, default_style='"', default_flow_style=True, allow_unicode=True, width=1 << 20
+    ).strip()
 
 
 def _point(xyz: Array) -> str:

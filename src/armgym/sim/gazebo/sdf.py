@@ -10,7 +10,7 @@ import sdformat14
 from armgym.arrays import Array
 from armgym.core import Setup
 from armgym.errors import ConfigError
-from armgym.model.description import rename_links
+from armgym.model import names
 from armgym.model.robot import Robot
 from armgym.model.rotations import roll_pitch_yaw
 from armgym.model.shapes import Shape
@@ -46,7 +46,7 @@ class SdfWorld:
     Args:
         setup: The robot, the obstacles and the number of arms.
         tick: The physics tick in seconds.
-        visible: Whether anything will look. Otherwise what is only seen is left out, for speed.
+        visible: Whether a camera or the viewer runs. Otherwise visuals are left out, for speed.
 
     Attributes:
         world: The `<world>` element, for callers to add to.
@@ -91,12 +91,13 @@ class SdfWorld:
 
 def _arm(robot: Robot, base: Array) -> ET.Element:
     urdf = robot.simulated()
-    anchor = add(urdf, "joint", name="armgym_anchor", type="fixed")
+    urdf.set("name", "arm")
+    renamed = names.make_usable_in_sdf(urdf)
+    base_link = robot.kinematics.base_link
+    anchor = add(urdf, "joint", name=names.unused("anchor", names.all_names(urdf)), type="fixed")
     add(anchor, "parent", link="world")
-    add(anchor, "child", link=robot.kinematics.base_link)
+    add(anchor, "child", link=renamed.get(base_link, base_link))
     add(urdf, "link", name="world")
-    # In SDF, links and joints share one set of names.
-    rename_links(urdf, {joint.attrib["name"] for joint in urdf.iterfind("joint")} - {"world"})
     root = sdformat14.Root()
     try:
         root.load_sdf_string(ET.tostring(urdf, encoding="unicode"))
@@ -117,7 +118,6 @@ def _arm(robot: Robot, base: Array) -> ET.Element:
         add(spring, "spring_reference", 1000)
         add(spring, "spring_stiffness", 1e-12)
     model[:] = [element for element in model if element.tag != "pose"]
-    model.set("name", "arm")
     add(model, "pose", (*base, 0, 0, 0))
     _mask(model.findall("link")[0], _BASE_MASK)
     return model

@@ -9,6 +9,7 @@ import numpy as np
 from armgym.core import Setup
 from armgym.errors import ConfigError
 from armgym.model.meshes import Mesh
+from armgym.model.names import unused
 from armgym.model.shapes import Shape
 from armgym.model.world import World
 
@@ -23,7 +24,7 @@ _SEEN = {"contype": 0, "conaffinity": 0, "group": VISUAL_GROUP, "density": 0}
 def build_spec(setup: Setup, visible: bool) -> Any:
     """An `MjSpec` with the robot and the world's solid shapes.
 
-    With `visible` it also has what is only seen, and a mocap body called `marker`.
+    With `visible` it also has the visual shapes, and the marker as its only mocap body.
     """
     urdf = setup.robot.simulated()
     ET.SubElement(
@@ -35,8 +36,7 @@ def build_spec(setup: Setup, visible: bool) -> Any:
         boundmass="1e-4",
         boundinertia="1e-9",
     )
-    urdf[:] = [element for element in urdf if element.tag != "material"]
-    for link in urdf.iterfind("link"):  # its reader knows neither addresses nor COLLADA
+    for link in urdf.iterfind("link"):  # MuJoCo reads neither `file://` addresses nor COLLADA
         link[:] = [element for element in link if element.tag != "visual"]
     try:
         spec = mujoco.MjSpec.from_string(ET.tostring(urdf, encoding="unicode"))
@@ -58,7 +58,8 @@ def build_spec(setup: Setup, visible: bool) -> Any:
                 _add(spec.body(one.name), one, **_SEEN)
         for shape in world.visible:
             _add(spec.worldbody, shape, **_SEEN)
-        marker = spec.worldbody.add_body(name="marker", mocap=True, pos=world.marker.pose[:3, 3])
+        name = unused("marker", setup.robot.kinematics.links)
+        marker = spec.worldbody.add_body(name=name, mocap=True, pos=world.marker.pose[:3, 3])
         _add(marker, world.marker, **_SEEN).pos = (0, 0, 0)
     return spec
 
