@@ -12,8 +12,8 @@ choose_extras() {
     # Read the scripts that it runs. A linter or an editor is given scripts too, but runs none.
     [[ " $* " =~ [\ /](python[0-9.]*|pytest)\  ]] || set -- "$1"
     for word; do [[ $word == *.py && -f $word ]] && text+=$'\n'$(<"$word"); done
-    grep -qE '(^|[ /])armgym +(train|eval)\b|\bfrom +armgym +import\b.*\btraining\b
-\b(import|from) +(stable_baselines3|armgym\.training)\b' <<<"$text" && extras+=,train
+    grep -qE -e '(^|[ /])armgym +(train|eval)\b' -e '\bfrom +armgym +import\b.*\btraining\b' \
+        -e '\b(import|from) +(stable_baselines3|armgym\.training)\b' <<<"$text" && extras+=,train
     grep -qE '\b(import|from) +ray\b' <<<"$text" && extras+=,rllib
     return 0
 }
@@ -44,7 +44,8 @@ make_venv() {
 
 add_training() {
     say "adding the train packages to $folder"
-    # pip writes INSTALLER after a package's files, but takes a package without it for installed.
+    # An interrupted pip can leave a package half written, which it then takes for installed.
+    # Only a whole one has an INSTALLER file.
     local info
     for info in "$(site_packages)"/*.dist-info; do [[ -f $info/INSTALLER ]] || rm -r "$info"; done
     pip_install -qq --constraint <(cpu_torch) --requirement <(requirements "$@" train)
