@@ -14,6 +14,7 @@ from numpy.typing import ArrayLike
 
 from armgym.arrays import Array
 from armgym.errors import ConfigError
+from armgym.failure import Failure
 
 logger = logging.getLogger(__name__)
 
@@ -152,6 +153,31 @@ class SimAndReal(gymnasium.Wrapper[Any, Any, Any, Any]):
             self.real.close()
         finally:
             self.sim.close()
+
+
+class FlattenFailure(gymnasium.Wrapper[Any, Any, Any, Any], RecordConstructorArgs):
+    """The same keys in every `info`, with plain values, for recorders such as Minari.
+
+    `failure` becomes `failure_kind` and `failure_message`, which are empty if there is none, and
+    `failure_recoverable`, which is then true.
+    """
+
+    def __init__(self, env: Env) -> None:
+        RecordConstructorArgs.__init__(self)
+        super().__init__(env)
+
+    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> Any:
+        """The env's, with the flat `info`."""
+        return self._flat(*self.env.reset(seed=seed, options=options))
+
+    def step(self, action: Any) -> Any:
+        """The env's, with the flat `info`."""
+        return self._flat(*self.env.step(action))
+
+    def _flat(self, *result: Any) -> tuple[Any, ...]:
+        info = dict(result[-1])
+        fields = vars(info.pop("failure", Failure("", "")))
+        return *result[:-1], info | {f"failure_{name}": value for name, value in fields.items()}
 
 
 def __getattr__(name: str) -> Any:

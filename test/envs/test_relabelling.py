@@ -1,6 +1,11 @@
+import gymnasium
 import numpy as np
 import pytest
 
+from armgym.envs.single import ArmGoalEnv
+from armgym.errors import ConfigError
+from armgym.tasks import Reading
+from armgym.tasks.reach import Reach
 from support.reach import GOAL, make, random_actions, started
 
 METHODS = ("compute_reward", "compute_terminated", "compute_truncated")
@@ -60,3 +65,41 @@ def test_a_wrong_number_of_infos_is_refused():
 
 def test_a_plain_id_does_not_look_like_a_goal_env():
     assert not any(make().has_wrapper_attr(name) for name in METHODS)
+
+
+@pytest.mark.parametrize("name", METHODS)
+@pytest.mark.parametrize(
+    ("wrong", "message"),
+    [
+        (np.tile(HERE, (2, 3)), r"last axis of 3, and has the shape \(2, 9\)"),
+        ([[0.2], [0.2]], "last axis of 3"),
+        (0.2, "last axis of 3"),
+        ([HERE, 100 * HERE], r"\[20. +0. 20.\], which is far outside"),
+        ([0.2, np.nan, 0.2], "far outside"),
+    ],
+)
+def test_stacked_or_scaled_goals_are_refused(name, wrong, message):
+    for env in make(GOAL).unwrapped, gymnasium.make_vec(GOAL, 2):
+        with pytest.raises(ConfigError, match=f"achieved_goal .*{message}"):
+            getattr(env, name)(wrong, HERE, {})
+        with pytest.raises(ConfigError, match=f"desired_goal .*{message}"):
+            getattr(env, name)(HERE, wrong, {})
+
+
+def test_any_achieved_goal_can_be_the_desired_one():
+    env = make(GOAL).unwrapped
+    corner = env.observation_space["achieved_goal"].low
+    assert env.compute_reward(corner, corner, {}) == 0
+
+
+def test_goals_that_the_observation_clips_are_scored_as_observed():
+    class Narrow(Reach):
+        def achieved_goal(self):
+            return Reading(self.arm.ee, (-0.25, 0.25))
+
+    arguments = {"reward_type": "dense", "simple_dense_reward": True, "goal_conditioned": True}
+    with ArmGoalEnv(Narrow, backend="mujoco", **arguments) as env:
+        env.reset(options={"goal": [0.25, 0, 0.2]})
+        obs, reward, *_, info = env.step(np.zeros(5))
+    assert reward == pytest.approx(-0.05)
+    assert reward == env.compute_reward(obs["achieved_goal"], obs["desired_goal"], info)

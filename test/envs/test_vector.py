@@ -234,3 +234,20 @@ def test_gymnasiums_worker_processes_give_the_same_steps(method):
     with batch(count=2) as ours, closing(theirs):
         assert_same(ours.reset(seed=1), theirs.reset(seed=1))
         assert_same(ours.step(ours.action_space.high), theirs.step(ours.action_space.high))
+
+
+def test_call_gives_what_gymnasiums_own_vector_env_gives():
+    arguments = {"backend": "mujoco", "render_mode": "rgb_array", "config": {"image_size": [16, 8]}}
+    modes = "vector_entry_point", "sync"
+    ours, theirs = (gymnasium.make_vec(GOAL, 2, mode, **arguments) for mode in modes)
+    for envs in ours, theirs:
+        envs.reset(seed=0)
+    goals = [0.2, 0, 0.2], [0.2, 0.1, 0.2], {}
+    for call in ["render"], ["action_space"], ["_max_episode_steps"], ["compute_reward", *goals]:
+        assert_same(ours.call(*call), theirs.call(*call))
+    draws = [[rng.random() for rng in envs.get_attr("np_random")] for envs in (ours, theirs)]
+    assert draws[0] == draws[1]
+    with pytest.raises(ConfigError, match=r"use step\(\)"):
+        ours.call("step", np.zeros(5))
+    ours.close()
+    theirs.close()

@@ -1,12 +1,20 @@
 import gymnasium
+import mujoco
 import numpy as np
 import pytest
+from hypothesis import example, given, settings
+from hypothesis import strategies as st
 
+from armgym.model.safety import SAFE
+from armgym.sim.mujoco.spec import build_spec
 from support.reach import GOAL, make
+from support.servos import on_servos
 
 WAIST = 8
 TURN = np.array([2.0, 0, 0, 0, 0])
 ALL = {"action_delay": [0, 2], "servo_lag": [0, 0.1], "joint_noise": 0.002, "joint_quantum": 0.001}
+POST = {"name": "post", "position": [0.33, 0.12, 0.2], "size": [0.02, 0.02, 0.4]}
+MANUAL = {"action_delay": [0, 1], "servo_lag": [0, 0.08], "joint_noise": 1e-3, "joint_quantum": 15e-4}
 
 
 def flawed(**flaws):
@@ -61,3 +69,78 @@ def test_each_env_of_a_batch_has_the_flaws_that_it_would_have_alone():
     with flawed(**ALL) as env:
         alone = [waist(env, [TURN] * 5, seed) for seed in range(3)]
     np.testing.assert_allclose(np.transpose(together), alone, atol=1e-6)
+
+
+def test_a_delayed_ramp_that_is_refused_is_reported_and_the_arm_then_holds():
+    config = {"obstacles": [POST], "randomisation": {"action_delay": [2, 2]}}
+    env, arm, servos = on_servos(config=config, delta_action=False)
+    for side in 0.1, 0.1, 0.1:
+        assert "failure" not in env.step([side, 0, 0, 0, 0])[4]
+    arm.position = arm.position + np.eye(8)[0] * 0.7  # a reading from beyond the post
+    infos = [env.step([0.8, 0, 0, 0, 0])[4]]
+    infos += [env.step([0.1, 0, 0, 0, 0])[4] for _ in range(4)]
+    hits = ["failure" in info and "post" in info["failure"].message for info in infos]
+    assert hits == [False, False, True, False, False]
+    np.testing.assert_allclose(np.array(servos.targets)[2:, 0], 0.1)
+
+
+def ranges(values):
+    return st.lists(values, min_size=2, max_size=2).map(sorted)
+
+
+@settings(max_examples=12, derandomize=True, database=None, deadline=None)
+@example(MANUAL, {"delta_action": False}, {}, None)
+@example(MANUAL, {"ee_action_type": True}, {}, None)
+@example({"joint_noise": 0.2}, {}, {}, 0.25)
+@given(
+    st.fixed_dictionaries(
+        {
+            "action_delay": ranges(st.integers(0, 6)),
+            "servo_lag": ranges(st.sampled_from([0, 0.02, 0.3])),
+            "joint_noise": st.sampled_from([0.001, 0.05, 0]),
+            "joint_quantum": st.sampled_from([0, 0.0015, 0.2]),
+        }
+    ),
+    st.fixed_dictionaries({"delta_action": st.booleans(), "ee_action_type": st.booleans()}),
+    st.sampled_from([{}, {"action_speed": 0.05}, {"action_speed": 0.3, "action_cycle_time": 0.2}]),
+    st.sampled_from([None, 0.25]),
+)
+def test_no_randomisation_makes_an_arm_touch_anything_or_go_too_fast(flaws, mode, timing, ee_speed):
+    config = {"obstacles": [POST], "randomisation": flaws, "max_ee_speed": ee_speed}
+    envs = gymnasium.make_vec(
+        GOAL, 8, backend="mujoco", max_episode_steps=-1, config=config, **mode, **timing
+    )
+    envs.reset(seed=0)
+    arm, path, rng = envs.arm, [], np.random.default_rng(0)
+    advance = arm.backend.advance
+
+    def record(command):
+        path.append((arm.backend.read().position, command.target.copy()))
+        return advance(command)
+
+    arm.backend.advance = record
+    action = np.zeros(envs.action_space.shape)
+    for _ in range(80):
+        new = rng.random((8, 1)) < 0.3
+        action = np.where(new, rng.uniform(envs.action_space.low, envs.action_space.high), action)
+        envs.advance(action)
+    envs.close()
+
+    robot, seconds = arm.robot, arm.setup.options.move_time
+    true, sent = np.transpose(path, (1, 0, 2, 3))
+    starts, ends = (part.reshape(-1, len(robot.joints)) for part in (sent[:-1], sent[1:]))
+    assert (arm.actions.safety.check(starts, ends) == SAFE).all()
+    assert (abs(sent - true) <= robot.speed * seconds + 1e-4).all()
+    assert (ends[:, :5] == ends[:, :5].clip(arm.actions.low - 1e-9, arm.actions.high + 1e-9)).all()
+    poses = np.linspace(true[:-1], true[1:], 5)
+    tips = robot.kinematics.ee_position(poses.reshape(-1, len(robot.joints))).reshape(5, -1, 3)
+    fastest = np.linalg.norm(np.diff(tips, axis=0), axis=2).max() * 4 / seconds
+    assert fastest < (ee_speed or np.inf) * 1.01
+
+    model = build_spec(arm.setup, visible=False).compile()
+    data, joints = mujoco.MjData(model), [model.joint(name).qposadr[0] for name in robot.joints]
+    for pose in poses[1:].reshape(-1, len(joints)):
+        data.qpos[joints] = pose
+        mujoco.mj_kinematics(model, data)
+        mujoco.mj_collision(model, data)
+        assert not (data.contact.dist < 0).any()

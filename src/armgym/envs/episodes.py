@@ -13,6 +13,7 @@ from armgym import backends
 from armgym.arrays import Array, Mask
 from armgym.core import Setup
 from armgym.envs.observer import Observer
+from armgym.envs.reset_options import ResetOptions
 from armgym.errors import ConfigError
 from armgym.failure import Failure
 from armgym.robot.arm import Arm
@@ -24,7 +25,7 @@ if TYPE_CHECKING:
 
 logger = logging.getLogger(__name__)
 
-Given = Mapping[str, Any] | list[Mapping[str, Any]] | None
+Given = Mapping[str, Any] | list[Any] | None
 """The `options` of a reset: for all envs, or a list with each env's."""
 
 
@@ -46,7 +47,7 @@ class Report(NamedTuple):
 
 
 def row(observation: Any, env: int) -> Any:
-    """A copy of one env's part of a batched observation, which keeps no other env's alive."""
+    """One env's part of a batched observation. It is a copy, so that the batch can be freed."""
     if isinstance(observation, Mapping):
         return {key: values[env].copy() for key, values in observation.items()}
     return observation[env].copy()
@@ -82,18 +83,32 @@ class Episodes:
         self.sensor = CameraSensor(self.arm)
         self.observer = Observer(self.task, self.sensor)
         self._window: Window | None = None
+        self._half_reset: set[int] = set()
 
     def reset(self, which: Mask, rngs: Sequence[np.random.Generator], options: Given) -> None:
-        """Begin an episode in those envs. `rngs` has a generator for every env."""
-        for env in which.nonzero()[0].tolist():
+        """Begin an episode in those envs. `rngs` has a generator for every env.
+
+        If options are refused after the task has begun an episode, `step` needs another reset.
+        """
+        envs = which.nonzero()[0].tolist()
+        if isinstance(options, list) and len(options) != len(which):
+            raise ConfigError(f"{len(which)} envs, but a list of {len(options)} options")
+        for env in envs:
             given = options[env] if isinstance(options, list) else options
-            self.task.reset(env, rngs[env], given or {})
+            noted = ResetOptions(given) if given else None
+            self.task.reset(env, rngs[env], {} if noted is None else noted)
+            self._half_reset.add(env)
+            if noted is not None:
+                noted.refuse_mistakes(type(self.setup.config).model_fields)
+        self._half_reset.difference_update(envs)
         self.arm.reset(which, rngs, self.task.marker)
 
     def step(self, actions: ArrayLike, batched: bool = True) -> None:
         """Take a step in every env, or refuse the actions before any arm moves."""
         if self.arm.backend is None:
             raise ResetNeeded("call reset() before step()")
+        if self._half_reset:
+            raise ResetNeeded("the last reset() did not finish: call it again")
         accepted = self.arm.actions.accept(actions, batched)
         self.task.update()
         self.arm.step(accepted, self.task.marker)
@@ -118,7 +133,7 @@ class Episodes:
         """Observe and judge the present state."""
         verdict, outcome = self.task.judge(), self.arm.outcome
         success, terminated = verdict.success, verdict.terminated
-        if outcome.failures:  # a faulted arm's last reading proves nothing
+        if outcome.failures:  # a faulted arm's readings cannot be trusted
             success, terminated = success & ~outcome.faulted, terminated & ~outcome.faulted
         info = {"is_success": success, "success": success, **verdict.info, **outcome.counts}
         if self.setup.options.log_internal_state:

@@ -5,10 +5,9 @@ from typing import Any
 import numpy as np
 from gymnasium import Space, spaces
 
-from armgym.arrays import Array
 from armgym.errors import ConfigError
-from armgym.robot.arm import Reading
 from armgym.robot.camera_sensor import CameraSensor
+from armgym.robot.readings import box_of, clipped
 from armgym.tasks.base import GoalTask, Task
 
 
@@ -37,14 +36,13 @@ class Observer:
 
         boxes: dict[str, Any] = {}
         if options.observation_mode != "rgb":
-            boxes["observation"] = _box(*readings.values())
+            boxes["observation"] = box_of(*readings.values())
         self._goals = None
         if options.goal_conditioned:
             if not isinstance(task, GoalTask):
                 raise ConfigError(f"a goal id needs a GoalTask, and {type(task).__name__} is not")
             self._goals = task
-            boxes["achieved_goal"] = _box(task.achieved_goal())
-            boxes["desired_goal"] = _box(task.desired_goal())
+            boxes["achieved_goal"], boxes["desired_goal"] = task.goal_spaces
         if options.observes_images:
             boxes |= sensor.spaces(self._depth)
         self._boxes = boxes
@@ -57,24 +55,13 @@ class Observer:
         parts: dict[str, Any] = {}
         if "observation" in self._boxes:
             values = [reading.values for reading in self._task.observe().values()]
-            parts["observation"] = np.concatenate(values, axis=1, dtype=np.float32)
+            state = np.concatenate(values, axis=1, dtype=np.float32)
+            parts["observation"] = clipped(state, self._boxes["observation"])
         if self._goals:
-            parts["achieved_goal"] = self._goals.achieved_goal().values.astype(np.float32)
-            parts["desired_goal"] = self._goals.desired_goal().values.astype(np.float32)
-        for key, part in parts.items():
-            box = self._boxes[key]
-            np.minimum(np.maximum(part, box.low, out=part), box.high, out=part)
+            parts["achieved_goal"], parts["desired_goal"] = self._goals.observed_goals()
         if "rgb_image" in self._boxes:
             images = self._sensor.capture(self._task.marker, self._depth)
             parts["rgb_image"] = images.rgb
             if self._depth:
                 parts["depth_image"] = images.depth
         return parts if len(parts) > 1 else parts.popitem()[1]
-
-
-def _box(*readings: Reading) -> spaces.Box:
-    def side(which: int) -> Array:
-        each = [np.broadcast_to(r.bounds[which], r.values.shape[1:]) for r in readings]
-        return np.concatenate(each, dtype=np.float32)
-
-    return spaces.Box(side(0), side(1))

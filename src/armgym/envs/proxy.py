@@ -1,10 +1,11 @@
 """`import armgym as gym`: an env that runs in a worker process of its own, as in UniROS."""
 
+import importlib
 from functools import partial
 from typing import Any
 
 import gymnasium
-from gymnasium.envs.registration import EnvSpec, _find_spec
+from gymnasium.envs.registration import EnvSpec, find_highest_version, get_env_id, parse_env_id
 
 from armgym.workers import Worker
 
@@ -13,8 +14,18 @@ _DESCRIPTION = ("action_space", "observation_space", "metadata", "render_mode", 
 
 def make(id: str | EnvSpec, *arguments: Any, **keywords: Any) -> "ProxyEnv":
     """`gymnasium.make`, in a new process. Any id that is registered in this one will do."""
-    spec = id if isinstance(id, EnvSpec) else _find_spec(id)
+    spec = id if isinstance(id, EnvSpec) else _registration(id)
     return ProxyEnv(Worker(f"the worker of {spec.id}", partial(_Host, spec, arguments, keywords)))
+
+
+def _registration(id: str) -> EnvSpec:
+    """That of `Id` or `module:Id`. Without a version it is the latest, as in `gymnasium.make`."""
+    module, _, id = id.rpartition(":")
+    if module:
+        importlib.import_module(module)
+    namespace, name, version = parse_env_id(id)
+    version = find_highest_version(namespace, name) if version is None else version
+    return gymnasium.spec(get_env_id(namespace, name, version))
 
 
 class ProxyEnv(gymnasium.Env[Any, Any]):

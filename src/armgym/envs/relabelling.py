@@ -1,20 +1,28 @@
 """The methods by which HER scores a step against other goals."""
 
 from collections.abc import Mapping
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from armgym.arrays import Array
+from armgym.errors import ConfigError
 from armgym.tasks.base import Verdict
+
+_ADVICE = (
+    "; give the goals as the env returned them, since rewards would be wrong behind a wrapper "
+    "that stacks or scales them"
+)
 
 
 class Relabelling:
     """A mixin for envs of a `GoalTask`. Nothing here needs a backend, or changes anything.
 
     Goals have shape (size,), or any leading axes. `info` is one step's dict, a list or an array of
-    them, or empty. Penalties count only where it carries them.
+    them, or empty. Penalties count only where it carries them. Goals of another width, or far
+    outside the goals' spaces, raise `ConfigError`.
     """
 
     task: Any
@@ -34,7 +42,7 @@ class Relabelling:
     def compute_truncated(
         self, achieved_goal: ArrayLike, desired_goal: ArrayLike, info: Any
     ) -> Any:
-        """Whether the arm had a terminal failure. The time limit is a wrapper's affair."""
+        """Whether the arm had a terminal failure. This leaves out the time limit."""
         verdict, shape = self._score(achieved_goal, desired_goal, None)
         return _shaped(_faulted(info, len(verdict.terminated)), shape)
 
@@ -42,11 +50,35 @@ class Relabelling:
         self, achieved_goal: ArrayLike, desired_goal: ArrayLike, info: Any
     ) -> tuple[Verdict, tuple[int, ...]]:
         goals = np.broadcast_arrays(
-            np.asarray(achieved_goal, np.float32), np.asarray(desired_goal, np.float32)
+            self._checked_goals("achieved_goal", achieved_goal, self.task.goal_spaces[0]),
+            self._checked_goals("desired_goal", desired_goal, self.task.goal_spaces[1]),
         )
         achieved, desired = (goal.reshape(-1, goal.shape[-1]) for goal in goals)
         penalty = _column(info, "penalty", 0.0, len(achieved)).astype(float)
         return self.task.score(achieved, desired, penalty), goals[0].shape[:-1]
+
+    def _checked_goals(self, name: str, given: ArrayLike, space: Any) -> Array:
+        goals = np.atleast_1d(np.asarray(given, np.float32))
+        if goals.shape[-1:] != space.shape:
+            raise ConfigError(
+                f"{name} should have a last axis of {space.shape[0]}, and has the shape "
+                f"{goals.shape}{_ADVICE}"
+            )
+        low, high = self._plausible_goals
+        inside = (goals >= low) & (goals <= high)
+        if not inside.all():
+            goal = goals[~inside.all(axis=-1)][0]
+            raise ConfigError(f"{name} has {goal}, which is far outside its space{_ADVICE}")
+        return goals
+
+    @cached_property
+    def _plausible_goals(self) -> tuple[Array, Array]:
+        """The box round both goals' spaces, as HER swaps them, and half its longest side more."""
+        achieved, desired = self.task.goal_spaces
+        low, high = np.minimum(achieved.low, desired.low), np.maximum(achieved.high, desired.high)
+        sides = high.astype(float) - low
+        room = sides[np.isfinite(sides)].max(initial=0) / 2
+        return low.astype(float) - room, high.astype(float) + room
 
 
 def _column(info: Any, key: str, default: object, count: int) -> Any:

@@ -1,15 +1,16 @@
 """The batched env as a Stable-Baselines3 `VecEnv`."""
 
+import copy
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import gymnasium
 import numpy as np
 
 from armgym.arrays import Array, Mask
-from armgym.envs.episodes import Report, row
-from armgym.envs.vector import ArmVectorEnv
+from armgym.envs.episodes import Given, Report, row
+from armgym.envs.vector import ArmVectorEnv, Seeds
 from armgym.errors import ConfigError, MissingDependencyError
 
 try:
@@ -47,16 +48,26 @@ class ArmVecEnv(VecEnv):
         self.metadata = {**env.metadata, **self.metadata}  # type: ignore[has-type]
         self.spec = env.spec
         self._actions: Any = None
+        self._next_seeds: Seeds = None
+        self._next_options: Given = None
         self._returns, self._lengths = np.zeros(env.num_envs), np.zeros(env.num_envs, int)
         self._began = time.monotonic()
+
+    def seed(self, seed: int | None = None) -> Sequence[int | None]:
+        """Seed the next `reset`: env `i` gets `seed + i`."""
+        self._next_seeds = seeds = list(super().seed(seed))
+        return seeds
+
+    def set_options(self, options: Given = None) -> None:
+        """Give the next `reset` its options: for all envs, or a list with each env's."""
+        self._next_options = copy.deepcopy(options)
 
     def reset(self) -> Any:
         """Begin an episode in every env, with what `seed` and `set_options` left."""
         everyone = np.ones(self.num_envs, bool)
-        self.env.seed_envs(self._seeds, everyone)
-        self.env.restart(everyone, self._options)
-        self._reset_seeds()
-        self._reset_options()
+        self.env.seed_envs(self._next_seeds, everyone)
+        self.env.restart(everyone, self._next_options)
+        self._next_seeds = self._next_options = None
         return self._begun(everyone)
 
     def step_async(self, actions: Array) -> None:
@@ -89,11 +100,11 @@ class ArmVecEnv(VecEnv):
 
     def get_attr(self, attr_name: str, indices: Which = None) -> list[Any]:
         """The batch's attribute, once for each index."""
-        return [getattr(self.env, attr_name) for _ in self._get_indices(indices)]
+        return [getattr(self.env, attr_name) for _ in self._chosen(indices)]
 
     def set_attr(self, attr_name: str, value: Any, indices: Which = None) -> None:
         """Set the batch's attribute. It cannot be set for some envs alone."""
-        if set(self._get_indices(indices)) != set(range(self.num_envs)):
+        if set(self._chosen(indices)) != set(range(self.num_envs)):
             raise ConfigError(f"the envs of a batch share {attr_name!r}: leave out `indices`")
         setattr(self.env, attr_name, value)
 
@@ -101,14 +112,19 @@ class ArmVecEnv(VecEnv):
         self, method_name: str, *args: Any, indices: Which = None, **kwargs: Any
     ) -> list[Any]:
         """Call the batch's method once, and give its result for each index."""
-        chosen = list(self._get_indices(indices))
+        chosen = self._chosen(indices)
         if method_name in ("reset", "step"):
             raise ConfigError(f"env_method({method_name!r}) would act on every env of the batch")
         return [getattr(self.env, method_name)(*args, **kwargs)] * len(chosen)
 
     def env_is_wrapped(self, wrapper_class: type, indices: Which = None) -> list[bool]:
         """True for `Monitor`, whose `info["episode"]` this gives."""
-        return [wrapper_class is Monitor for _ in self._get_indices(indices)]
+        return [wrapper_class is Monitor for _ in self._chosen(indices)]
+
+    def _chosen(self, indices: Which) -> list[int]:
+        if indices is None:
+            return list(range(self.num_envs))
+        return list(indices) if isinstance(indices, Iterable) else [indices]
 
     def _begun(self, which: Mask) -> Any:
         report = self.env.episodes.report()

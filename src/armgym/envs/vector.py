@@ -1,7 +1,7 @@
 """Many envs as one batch, as `gymnasium.make_vec` returns them."""
 
 import dataclasses
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from numbers import Integral
 from typing import Any
 
@@ -18,7 +18,7 @@ from armgym.backends import MOST_ENVS
 from armgym.envs.episodes import Episodes, Given, Report, row
 from armgym.envs.relabelling import Relabelling
 from armgym.errors import ConfigError
-from armgym.tasks.base import Task
+from armgym.tasks.base import GoalTask, Task
 
 MAX_ENVS = max(MOST_ENVS.values())
 
@@ -96,15 +96,16 @@ class ArmVectorEnv(VectorEnv[Any, Any, Any]):
         limit = None if self._limit == np.inf else self._limit
         self._spec = spec and dataclasses.replace(spec, max_episode_steps=limit)
 
-    def reset(
-        self, *, seed: Seeds = None, options: dict[str, Any] | None = None
-    ) -> tuple[Any, dict[str, Any]]:
+    def reset(self, *, seed: Seeds = None, options: Given = None) -> tuple[Any, dict[str, Any]]:
         """Begin an episode in every env, or in those of `options["reset_mask"]`.
 
-        One seed gives env `i` the seed `seed + i`. The first call starts the backend.
+        One seed gives env `i` the seed `seed + i`. `options` can be a list with each env's, and
+        `options["goal"]` can have a row for each env. The first call starts the backend.
         """
-        options = dict(options or {})
-        which = self._checked_mask(options.pop("reset_mask", self._all))
+        which = self._all
+        if isinstance(options, Mapping):
+            options = dict(options)
+            which = self._checked_mask(options.pop("reset_mask", which))
         if self.arm.backend is None and not which.all():
             raise ResetNeeded("the first reset() has to reset every env: leave out reset_mask")
         self.seed_envs(seed, which)
@@ -146,6 +147,28 @@ class ArmVectorEnv(VectorEnv[Any, Any, Any]):
         frames = self.episodes.render()
         return None if frames is None else tuple(frames)
 
+    def call(self, name: str, *args: Any, **kwargs: Any) -> tuple[Any, ...]:
+        """Each env's attribute, or its method's result, as `SyncVectorEnv.call` gives them.
+
+        The envs share one task and one arm object, so a method runs once, for all of them.
+        """
+        if name in ("reset", "step", "close"):
+            raise ConfigError(f"call({name!r}) would act on every env of the batch: use {name}()")
+        if name == "render":
+            return self.render() or (None,) * self.num_envs
+        if name == "np_random":
+            self.seed_envs(None, self._all)
+            return tuple(self._rngs)
+        if name == "_max_episode_steps":  # that of Gymnasium's `TimeLimit`, which many scripts read
+            return (None if self._limit == np.inf else self._limit,) * self.num_envs
+        single = name in ("action_space", "observation_space")
+        found = getattr(self, f"single_{name}" if single else name)
+        return (found(*args, **kwargs) if callable(found) else found,) * self.num_envs
+
+    def get_attr(self, name: str) -> tuple[Any, ...]:
+        """`call` with no arguments."""
+        return self.call(name)
+
     def close(self, **_: Any) -> None:
         """End all that was started. A later `reset` starts it again."""
         self.episodes.close()
@@ -173,6 +196,8 @@ class ArmVectorEnv(VectorEnv[Any, Any, Any]):
 
     def restart(self, which: Mask, options: Given = None) -> None:
         """Begin an episode in those envs."""
+        if isinstance(options, Mapping) and "goal" in options:
+            options = self._with_own_goals(options)
         self.episodes.reset(which, self._rngs, options)
         self._steps[which], self._ended[which], self.closed = 0, False, False
 
@@ -195,6 +220,16 @@ class ArmVectorEnv(VectorEnv[Any, Any, Any]):
         if self.render_mode == "human":
             self.render()
         return self.episodes.report()
+
+    def _with_own_goals(self, options: Mapping[str, Any]) -> Given:
+        """Each env's options, if the goal has a row for each. Otherwise `options` as they are."""
+        goals = np.asarray(options["goal"], object)
+        size = self.task.goal_spaces[1].shape if isinstance(self.task, GoalTask) else None
+        if goals.shape[1:] != size or len(goals) == 1:
+            return options
+        if len(goals) != self.num_envs:
+            raise ConfigError(f"{self.num_envs} envs, but {len(goals)} goals")
+        return [{**options, "goal": goal} for goal in options["goal"]]
 
     def _checked_mask(self, mask: Any) -> Mask:
         which = np.array(mask)

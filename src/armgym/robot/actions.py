@@ -127,6 +127,19 @@ class Actions:
             target[refused] = held[refused]
         return Move(target, clipped, refusal)
 
+    def limit_ramp(self, start: Array, end: Array) -> tuple[Array, Indices]:
+        """One period's ramp, kept within the joint and speed limits and then checked.
+
+        Returns:
+            Where it ends, which is `start` if it is refused, and the refusal as in `Move`.
+        """
+        setup, dof = self._setup, self._setup.robot.dof
+        here, target = start[:, :dof], end.copy()
+        allowed = end[:, :dof].clip(np.minimum(self.low, here), np.maximum(self.high, here))
+        target[:, :dof] = setup.speed_limits.limit(here, allowed, setup.options.move_time)
+        refusal = setup.safety.check(start, target)
+        return np.where((refusal == SAFE)[:, None], target, start), refusal
+
     def encode(self, origin: Array, goal: Array) -> Array:
         """The action that asks arms at `origin` for `goal`. It may lie outside the space."""
         return np.hstack([term.encode(origin, goal) for term, _ in self._terms])

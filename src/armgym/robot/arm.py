@@ -1,12 +1,11 @@
 """A batch of arms, as tasks see them."""
 
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
 
 import numpy as np
 from gymnasium.error import ResetNeeded
 
-from armgym.arrays import Array, Bounds, Mask
+from armgym.arrays import Array, Mask
 from armgym.core import Backend, Command, InitialState, Setup, State
 from armgym.errors import ConfigError, ConsentError
 from armgym.model.safety import WORKSPACE_RULES
@@ -15,13 +14,7 @@ from armgym.robot.actions import Actions, Move
 from armgym.robot.homing import Homing
 from armgym.robot.outcome import Outcome
 from armgym.robot.randomiser import Randomiser
-
-
-class Reading(NamedTuple):
-    """One part of an observation: its values, shape (n, size), and their bounds."""
-
-    values: Array
-    bounds: Bounds
+from armgym.robot.readings import Reading
 
 
 class Arm:
@@ -50,7 +43,7 @@ class Arm:
         self.backend: Backend | None = None
         self._start_backend, self._real = start_backend, setup.options.real
         randomised = setup.config.randomisation.enabled and not self._real
-        self._randomiser = Randomiser(setup) if randomised else None
+        self._randomiser = Randomiser(setup, self.actions) if randomised else None
         self._homing: Homing | None = None
         self._is_homed = True
         self._fault_count = 0
@@ -114,8 +107,8 @@ class Arm:
         self.outcome.begin()
         for _ in range(self.setup.options.loops):
             move = self._plan(action)
+            move, sent = self._randomiser.command(move) if self._randomiser else (move, move.target)
             self.action, self.target = action, move.target
-            sent = self._randomiser.command(move.target) if self._randomiser else move.target
             self.outcome.record(move, self._advance(sent, marker, on_route=False))
             if self._halted:
                 break

@@ -1,4 +1,4 @@
-"""Seeded flaws for a simulated arm, so that a policy learns to cope with a real one."""
+"""Seeded delay, lag and sensor noise for a simulated arm, to prepare a policy for a real one."""
 
 from collections.abc import Sequence
 
@@ -6,12 +6,15 @@ import numpy as np
 
 from armgym.arrays import Array, Mask
 from armgym.core import Setup, State
+from armgym.model.safety import SAFE
+from armgym.robot.actions import Actions, Move
 
 
 class Randomiser:
-    """Delay and lag on the way to the arm; noise and quantisation on the way back."""
+    """Delays and smooths the commands, and adds noise and quantisation to the readings."""
 
-    def __init__(self, setup: Setup) -> None:
+    def __init__(self, setup: Setup, actions: Actions) -> None:
+        self._actions = actions
         self._settings, self._period = setup.config.randomisation, setup.options.period
         self._dof, count = setup.robot.dof, setup.count
         self._rngs: dict[int, np.random.Generator] = {}
@@ -22,7 +25,7 @@ class Randomiser:
         self._noise = np.zeros((count, self._dof))
 
     def reset(self, which: Mask, position: Array, rngs: Sequence[np.random.Generator]) -> None:
-        """Draw this episode's flaws, from a stream that leaves the env's own as it was."""
+        """Draw this episode's delay and lag, from a stream that leaves the env's own as it was."""
         for env in np.flatnonzero(which).tolist():
             rng = self._rngs[env] = rngs[env].spawn(1)[0]
             self._delay[env] = rng.integers(*self._settings.action_delay, endpoint=True)
@@ -31,17 +34,30 @@ class Randomiser:
             self._draw_noise(env)
         self._queue[:, which] = self._sent[which] = position[which]
 
-    def command(self, target: Array) -> Array:
-        """Where a late and sluggish servo gets to in this period."""
-        self._queue = np.concatenate([target[None], self._queue[:-1]])
-        due = self._queue[self._delay, np.arange(len(target))]
-        self._sent = due + (self._sent - due) * self._remainder
+    def command(self, move: Move) -> tuple[Move, Array]:
+        """Queue `move`, and work out where the late and sluggish servos get to in this period.
+
+        That ramp is not the one that was planned: it starts at the last target sent, and not at an
+        older, noisy reading. So it is limited and checked too. If it is refused, the arm holds
+        and its queued commands are dropped.
+
+        Returns:
+            `move` with any such refusal, and the target to send.
+        """
+        self._queue = np.concatenate([move.target[None], self._queue[:-1]])
+        due = self._queue[self._delay, np.arange(len(self._delay))]
+        wanted = due + (self._sent - due) * self._remainder
+        self._sent, refusal = self._actions.limit_ramp(self._sent, wanted)
+        refused = refusal != SAFE
+        if np.count_nonzero(refused):
+            self._queue[:, refused] = move.target[refused] = self._sent[refused]
+            move.refusal[refused] = refusal[refused]
         for env in self._rngs:
             self._draw_noise(env)
-        return self._sent
+        return move, self._sent.copy()
 
     def settle(self, target: Array) -> None:
-        """Forget the commands on their way: the arm was sent straight to `target`."""
+        """Drop the queued commands: the arm was sent straight to `target`."""
         self._queue[:], self._sent = target, target.copy()
 
     def sense(self, state: State) -> State:

@@ -2,16 +2,19 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from types import MappingProxyType
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
+from gymnasium.spaces import Box
 
 from armgym.arrays import Array, Mask
 from armgym.core import Setup
 from armgym.model.scene import Scene
 from armgym.robot.action_terms import ActionTerm, default_terms
-from armgym.robot.arm import Arm, Reading
+from armgym.robot.arm import Arm
+from armgym.robot.readings import Reading, box_of, clipped
 from armgym.settings.checking import Source
 from armgym.settings.config import Config
 from armgym.settings.options import Options
@@ -108,9 +111,21 @@ class GoalTask(Task):
         """The part of the step's reward that is the same whatever the goal, shape (n,)."""
         return np.zeros(self.arm.count)
 
+    @cached_property
+    def goal_spaces(self) -> tuple[Box, Box]:
+        """The spaces of the achieved and the desired goal, from their first bounds."""
+        return box_of(self.achieved_goal()), box_of(self.desired_goal())
+
+    def observed_goals(self) -> tuple[Array, Array]:
+        """The achieved and the desired goal as float32. A goal id clips them to their spaces."""
+        achieved = self.achieved_goal().values.astype(np.float32)
+        desired = self.desired_goal().values.astype(np.float32)
+        if not self.options.goal_conditioned:
+            return achieved, desired
+        return clipped(achieved, self.goal_spaces[0]), clipped(desired, self.goal_spaces[1])
+
     def judge(self) -> Verdict:
         """`score` the goals just as the observation reports them."""
         penalty = self.penalty()
-        achieved, desired = self.achieved_goal().values, self.desired_goal().values
-        verdict = self.score(achieved.astype(np.float32), desired.astype(np.float32), penalty)
+        verdict = self.score(*self.observed_goals(), penalty)
         return Verdict(*verdict[:3], {**verdict.info, "penalty": penalty})

@@ -9,7 +9,8 @@ from pydantic import BeforeValidator
 from armgym.arrays import Array, length
 from armgym.errors import ConfigError
 from armgym.paths import CONFIG
-from armgym.robot.arm import Arm, Reading
+from armgym.robot.arm import Arm
+from armgym.robot.readings import Reading
 from armgym.settings.checking import Number, Positive
 from armgym.settings.config import Config, Point
 from armgym.settings.options import Options
