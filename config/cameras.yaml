@@ -1,5 +1,6 @@
 # Poses are in the arm's base frame; a camera looks along its own x axis, with z up.
-# `size` is what the driver delivers. The field of view is across it, in degrees.
+# `size` and the field of view across it, in degrees, are the simulated view. A real camera's frames
+# are fitted to it. They come from `rgb_topic` and `depth_topic`, or else from the driver's own.
 kinect:
   size: [640, 480]
   field_of_view: 57
@@ -8,6 +9,8 @@ kinect:
   frame: head_mount_kinect2
   rgb_topic: /head_mount_kinect2/rgb/image_raw
   depth_topic: /head_mount_kinect2/depth/image_raw
+  driver_rgb_topic: /kinect2/qhd/image_color_rect  # kinect2_ros2
+  driver_depth_topic: /kinect2/qhd/image_depth_rect
 
 zed2:  # the left eye
   size: [1280, 720]
@@ -17,3 +20,5 @@ zed2:  # the left eye
   frame: zed2_left_camera
   rgb_topic: /rx200/zed2/left/image_rect_color
   depth_topic: /rx200/zed2/depth/depth_registered
+  driver_rgb_topic: /zed/zed_node/rgb/color/rect/image  # zed-ros2-wrapper 5.1 and later
+  driver_depth_topic: /zed/zed_node/depth/depth_registered

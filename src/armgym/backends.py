@@ -4,11 +4,11 @@ import logging
 from functools import partial
 from importlib.util import find_spec
 
-from armgym import requirements, sim
+from armgym import folders, forks, requirements, sim
 from armgym.core import Backend, Setup
 from armgym.core.realtime import RealtimeBackend
 from armgym.core.sharded import Sharded, cores
-from armgym.errors import ConfigError, MissingDependencyError
+from armgym.errors import BackendError, ConfigError, MissingDependencyError
 from armgym.sim import gazebo
 
 logger = logging.getLogger(__name__)
@@ -58,7 +58,15 @@ def start(setup: Setup) -> Backend:
     elif name == "gazebo" and not options.gazebo_gui:
         workers = min(cores(), setup.count // gazebo.ARMS_PER_WORKER)
     start_share = partial(_start_here, name)
-    backend = Sharded(setup, start_share, workers) if workers > 1 else start_share(setup)
+    if workers > 1 or forks.inherited(name):
+        if options.real:
+            raise BackendError(
+                "this process was forked after ROS had started, so it cannot drive a real arm: "
+                "start it with the 'spawn' or 'forkserver' method"
+            )
+        backend: Backend = Sharded(setup, start_share, max(workers, 1))
+    else:
+        backend = start_share(setup)
     paced = options.realtime_mode and name != "ros2"  # the arm node keeps real time itself
     return RealtimeBackend(backend, options.period) if paced else backend
 
@@ -66,6 +74,8 @@ def start(setup: Setup) -> Backend:
 def _start_here(name: str, setup: Setup) -> Backend:
     if name != "ros2":
         return sim.start(name, setup)
+    forks.note_started(name)
+    folders.redirect_ros_logs()
     if setup.options.real:
         from armgym.ros.real.client import RealClient
 

@@ -1,4 +1,4 @@
-"""Child processes that never outlive us."""
+"""Child processes that end when this process does."""
 
 import contextlib
 import os
@@ -8,6 +8,7 @@ import tempfile
 import weakref
 from collections.abc import Mapping, Sequence
 
+from armgym import folders
 from armgym.errors import BackendError
 
 GRACE = 3.0
@@ -45,7 +46,7 @@ class Child:
         capture: bool = True,
     ) -> None:
         self.name = name
-        self._log = tempfile.TemporaryFile("ab+")  # noqa: SIM115
+        self._log = tempfile.TemporaryFile("ab+", dir=folders.temporary())  # noqa: SIM115
         output = self._log if capture else None
         self._watcher = subprocess.Popen(
             ["/bin/sh", "-c", _WATCHER],

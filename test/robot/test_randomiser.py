@@ -14,7 +14,12 @@ WAIST = 8
 TURN = np.array([2.0, 0, 0, 0, 0])
 ALL = {"action_delay": [0, 2], "servo_lag": [0, 0.1], "joint_noise": 0.002, "joint_quantum": 0.001}
 POST = {"name": "post", "position": [0.33, 0.12, 0.2], "size": [0.02, 0.02, 0.4]}
-MANUAL = {"action_delay": [0, 1], "servo_lag": [0, 0.08], "joint_noise": 1e-3, "joint_quantum": 15e-4}
+MANUAL = {
+    "action_delay": [0, 1],
+    "servo_lag": [0, 0.08],
+    "joint_noise": 1e-3,
+    "joint_quantum": 15e-4,
+}
 
 
 def flawed(**flaws):

@@ -10,6 +10,9 @@ from armgym.model.camera import Images
 class Backend(ABC):
     """`setup.count` arms that follow joint targets. Constructing one starts it."""
 
+    survives_fork = False
+    """Whether a forked child can go on with its copy, and close it, without harm to either."""
+
     @abstractmethod
     def reset(self, which: Mask, start: InitialState) -> State:
         """Bring the arms in `which` to rest at their row of `start`, and leave the others."""

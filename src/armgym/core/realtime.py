@@ -52,7 +52,7 @@ class RealtimeBackend(Backend):
     """A simulator whose periods take as long on the wall clock as in simulated time."""
 
     def __init__(self, simulator: Backend, period: float) -> None:
-        self._simulator = simulator
+        self._simulator, self.survives_fork = simulator, simulator.survives_fork
         self._rate = Rate(period)
 
     def reset(self, which: Mask, start: InitialState) -> State:

@@ -9,7 +9,7 @@ from gymnasium.envs.registration import load_env_creator
 from gymnasium.error import ResetNeeded
 from numpy.typing import ArrayLike
 
-from armgym import backends
+from armgym import backends, folders
 from armgym.arrays import Array, Mask
 from armgym.core import Setup
 from armgym.envs.observer import Observer
@@ -106,7 +106,7 @@ class Episodes:
     def step(self, actions: ArrayLike, batched: bool = True) -> None:
         """Take a step in every env, or refuse the actions before any arm moves."""
         if self.arm.backend is None:
-            raise ResetNeeded("call reset() before step()")
+            raise self._reset_needed("step")
         if self._half_reset:
             raise ResetNeeded("the last reset() did not finish: call it again")
         accepted = self.arm.actions.accept(actions, batched)
@@ -157,11 +157,12 @@ class Episodes:
         if options.render_mode is None:
             return None
         if self.arm.backend is None:
-            raise ResetNeeded("call reset() before render()")
+            raise self._reset_needed("render")
         frames = self.sensor.capture(self.task.marker, depth=False).rgb
         if options.render_mode == "rgb_array":
             return frames
         if self._window is None:
+            folders.redirect_matplotlib()
             from armgym.render.window import Window
 
             self._window = Window(1 / options.action_cycle_time)
@@ -175,3 +176,9 @@ class Episodes:
             window.close()
         self.sensor.close()
         self.arm.close()
+
+    def _reset_needed(self, method: str) -> ResetNeeded:
+        why = ": this process is a fork, and the env's backend stayed with the parent"
+        return ResetNeeded(
+            f"call reset() before {method}(){why if self.arm.left_in_parent else ''}"
+        )

@@ -30,13 +30,20 @@ class Images(NamedTuple):
     depth: NDArray[np.float32] | None  # (n, height, width), metres along the optical axis
 
 
+def info_topic(image_topic: str) -> str:
+    """The `camera_info` that goes with an image topic, by the convention of image_transport."""
+    return f"{image_topic.rpartition('/')[0]}/camera_info"
+
+
 class Camera(Settings):
     """A pinhole camera with square pixels, fixed in the arm's base frame.
 
     Attributes:
-        native_size: The width and height that its driver delivers.
+        native_size: The width and height of its whole view.
         size: Those of the frames that envs return: the middle of the native view, scaled.
         field_of_view: Across the native view, in degrees.
+        rgb_topic, depth_topic: Where a simulation publishes. A real driver may, too.
+        driver_rgb_topic, driver_depth_topic: Where its driver publishes, unless it is remapped.
     """
 
     native_size: tuple[Pixels, Pixels]
@@ -47,6 +54,8 @@ class Camera(Settings):
     frame: Annotated[str, Field(pattern=rf"^{_NAME}(/{_NAME})*$")]
     rgb_topic: _Topic
     depth_topic: _Topic
+    driver_rgb_topic: _Topic | None = None
+    driver_depth_topic: _Topic | None = None
 
     @classmethod
     def load(cls, name: str, size: tuple[int, int] | None = None) -> Self:
@@ -94,6 +103,10 @@ class Camera(Settings):
         """A frame's horizontal and vertical fields of view, in radians."""
         across, down = (2 * math.atan(side / 2 / self.focal_length) for side in self.size)
         return across, down
+
+    def has_size(self, width: int, height: int) -> bool:
+        """Whether an image of that size can be its native view, or a frame."""
+        return (width, height) in (self.size, self.native_size)
 
     def project(self, points: Array) -> Array:
         """Column, row and depth of base-frame points, shape (..., 3); pixel centres are whole."""

@@ -4,13 +4,16 @@ They share a file because Numba's cache notices edits only to a function's own f
 Frame 0 is the base, and frame j + 1 moves with joint j, whose axis is that frame's z.
 """
 
+import contextlib
 import math
 from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple, TypeVar, cast
 
 import numba
 import numpy as np
 
+from armgym import folders
 from armgym.arrays import Array, Indices, Mask
 
 IK_TOLERANCE = 1e-6
@@ -29,7 +32,13 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 def compiled(function: Function) -> Function:
     """Compile on first use and cache on disk. NaN keeps its meaning: there is no fast-math."""
-    return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+    jit = partial(numba.njit, function, nogil=True, error_model="numpy")
+    with contextlib.suppress(RuntimeError):  # neither the installation nor the home is writable
+        return cast(Function, jit(cache=True))
+    with contextlib.suppress(RuntimeError):
+        numba.config.CACHE_DIR = folders.substitute("numba")
+        return cast(Function, jit(cache=True))
+    return cast(Function, jit())
 
 
 def inlined(function: Function) -> Function:

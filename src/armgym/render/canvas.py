@@ -1,5 +1,6 @@
 """An offscreen OpenGL surface for MuJoCo, with no display."""
 
+import atexit
 import contextlib
 import os
 import weakref
@@ -8,6 +9,7 @@ from typing import Any
 
 import mujoco
 
+from armgym import forks
 from armgym.errors import MissingDependencyError
 
 
@@ -20,6 +22,7 @@ class Canvas:
     def __init__(self, model: Any) -> None:
         try:
             from mujoco import egl
+            from OpenGL import GL
 
             with _without_threads():
                 self._gl = egl.GLContext(0, 0)
@@ -29,11 +32,20 @@ class Canvas:
                 "`apt install libegl1 libegl-mesa0 libgl1-mesa-dri`, or conda-forge's `mesalib`"
             ) from error
         with _current(self._gl):
+            software = b"llvmpipe" in GL.glGetString(GL.GL_RENDERER)
+            if not software or os.environ.get("LP_NUM_THREADS", "0") != "0":
+                forks.note_started("opengl")
             self._context = mujoco.MjrContext(model, mujoco.mjtFontScale.mjFONTSCALE_50)
             self._context.readDepthMap = mujoco.mjtDepthMap.mjDEPTH_ZEROFAR
             mujoco.mjr_setBuffer(mujoco.mjtFramebuffer.mjFB_OFFSCREEN, self._context)
         self._free = weakref.finalize(self, _free, self._gl, self._context)
         self._free.atexit = False  # MuJoCo may have closed the display by then
+        forks.watch(self)
+
+    def after_fork(self) -> None:
+        """Leave the context to the parent."""
+        self._free.detach()
+        forks.abandon(self._gl, self._context)
 
     @contextlib.contextmanager
     def use(self) -> Iterator[Any]:
@@ -50,7 +62,7 @@ class Canvas:
 def _without_threads() -> Iterator[None]:
     """Have Mesa draw in the caller's thread, unless the user says otherwise.
 
-    That is faster for small frames, and a forked worker would wait on its parent's threads.
+    That is faster for small frames, and a forked child can then draw without a worker process.
     """
     ours = "LP_NUM_THREADS" not in os.environ
     os.environ.setdefault("LP_NUM_THREADS", "0")
@@ -63,7 +75,7 @@ def _without_threads() -> Iterator[None]:
 
 @contextlib.contextmanager
 def _current(gl: Any) -> Iterator[None]:
-    """Borrow the thread, and hand it back to whichever EGL context had it."""
+    """Make `gl` current on this thread, and afterwards whichever EGL context was before."""
     from OpenGL import EGL
 
     display, context = EGL.eglGetCurrentDisplay(), EGL.eglGetCurrentContext()
@@ -80,3 +92,15 @@ def _free(gl: Any, context: Any) -> None:
     with _current(gl):
         context.free()
     gl.free()
+
+
+def _keep_display_open() -> None:
+    """MuJoCo closes the EGL display at exit, and in a forked child that is the parent's."""
+    if forks.inherited("opengl"):
+        from mujoco import egl
+
+        egl.EGL_DISPLAY = None
+        atexit.unregister(egl.EGL.eglTerminate)  # how older releases of MuJoCo do it
+
+
+os.register_at_fork(after_in_child=_keep_display_open)

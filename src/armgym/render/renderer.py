@@ -1,22 +1,25 @@
 """Draw the camera's view of any joint state with MuJoCo's renderer."""
 
+from functools import partial
 from typing import Any
 
 import mujoco
 import numpy as np
 
+from armgym import forks
 from armgym.arrays import Array
 from armgym.core import Setup
 from armgym.model.camera import FAR, NEAR, Camera, Images
 from armgym.model.world import World
 from armgym.render.canvas import Canvas
 from armgym.sim.mujoco.spec import VISUAL_GROUP, build_spec
+from armgym.workers import Worker
 
 FACETS = 20
 """Sides of a cylinder or a sphere. One of radius 80 mm is then within 1 mm of round."""
 
 CLIP = 100 * FAR
-"""The far clipping plane. MuJoCo hangs the sky within it, and the sky has to be out of range."""
+"""The far clipping plane. MuJoCo draws the sky inside it, and the sky has to be beyond `FAR`."""
 
 
 class Renderer:
@@ -24,7 +27,7 @@ class Renderer:
 
     def __init__(self, setup: Setup, camera: Camera) -> None:
         self._size = camera.size
-        self._model = model = _studio(setup, camera)
+        self._model = model = _lit_model(setup, camera)
         self._data = mujoco.MjData(model)
         self._joints = np.array([model.joint(name).qposadr[0] for name in setup.robot.joints])
         self._marker_away = self._data.mocap_pos[0].copy()
@@ -69,7 +72,25 @@ class Renderer:
         )
 
 
-def _studio(setup: Setup, camera: Camera) -> Any:
+class WorkerRenderer:
+    """A `Renderer` in a process of its own."""
+
+    def __init__(self, setup: Setup, camera: Camera) -> None:
+        self._worker = Worker("the renderer's worker", partial(Renderer, setup, camera))
+        self.close = self._worker.close
+        self._worker.receive()
+
+    def draw(self, position: Array, marker: Array | None, depth: bool) -> Images:
+        """See `Renderer`."""
+        return self._worker.call("draw", position, marker, depth)
+
+
+def start_renderer(setup: Setup, camera: Camera) -> Renderer | WorkerRenderer:
+    """One in this process, unless that was forked after a GPU or Mesa's threads had started."""
+    return (WorkerRenderer if forks.inherited("opengl") else Renderer)(setup, camera)
+
+
+def _lit_model(setup: Setup, camera: Camera) -> Any:
     """The visible scene as an `MjModel`, with the camera and the world file's light."""
     spec, world = build_spec(setup, visible=True), World()
     _, left, up = camera.pose[:3, :3].T

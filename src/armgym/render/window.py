@@ -7,6 +7,9 @@ import numpy as np
 from matplotlib.image import AxesImage
 from numpy.typing import NDArray
 
+from armgym import forks
+from armgym.errors import BackendError
+
 WIDTH = 6.4
 """Inches on the screen, whatever the size of the frames."""
 
@@ -18,12 +21,16 @@ class Window:
     """
 
     def __init__(self, fps: float) -> None:
+        _refuse_after_fork()
         self._interval, self._due = 1 / fps, 0.0
         self._figure = plt.figure()
+        if self._figure.canvas.required_interactive_framework:
+            forks.note_started("display")
         self._image: AxesImage | None = None
 
     def show(self, frame: NDArray[np.uint8]) -> None:
         """Wait for the frame's turn, and show it. Shape (height, width, 3)."""
+        _refuse_after_fork()
         figure = self._figure
         if not plt.fignum_exists(figure.number):
             return
@@ -40,4 +47,13 @@ class Window:
 
     def close(self) -> None:
         """Close the window. It can be called twice."""
-        plt.close(self._figure)
+        if not forks.inherited("display"):
+            plt.close(self._figure)
+
+
+def _refuse_after_fork() -> None:
+    if forks.inherited("display"):
+        raise BackendError(
+            "this process was forked after a window had opened, and cannot share its display: "
+            "start it with the 'spawn' or 'forkserver' method, or use render_mode='rgb_array'"
+        )

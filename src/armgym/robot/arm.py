@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from gymnasium.error import ResetNeeded
 
+from armgym import forks
 from armgym.arrays import Array, Mask
 from armgym.core import Backend, Command, InitialState, Setup, State
 from armgym.errors import ConfigError, ConsentError
@@ -31,7 +32,9 @@ class Arm:
         target: Where the joints were last told to be, shape (n, joints).
         ee: The end effector's position, shape (n, 3).
         action: The clipped action last passed, or zeros after a reset.
-        backend: `None` until the first reset, and after `close`.
+        backend: `None` until the first reset, after `close`, and in a forked child that cannot
+            use its parent's.
+        left_in_parent: Whether that is why it is `None`.
     """
 
     def __init__(
@@ -41,6 +44,7 @@ class Arm:
         self.actions = Actions(setup, terms)
         self.outcome = Outcome(self.actions, setup.count, setup.options.realtime_mode)
         self.backend: Backend | None = None
+        self.left_in_parent = False
         self._start_backend, self._real = start_backend, setup.options.real
         randomised = setup.config.randomisation.enabled and not self._real
         self._randomiser = Randomiser(setup, self.actions) if randomised else None
@@ -137,8 +141,15 @@ class Arm:
             if (gaps < 0).any():
                 broken = self.actions.failures[WORKSPACE_RULES + gaps.argmin()]
                 raise ConfigError(f"the home pose is not safe: {broken.message}")
-            self.backend = self._start_backend(self.setup)
+            self.backend, self.left_in_parent = self._start_backend(self.setup), False
+            forks.watch(self)
         return self.backend
+
+    def after_fork(self) -> None:
+        """Leave the backend to the parent. A `reset` in this process starts another."""
+        if self.backend and not self.backend.survives_fork:
+            forks.abandon(self.backend, self._homing)
+            self.backend, self._homing, self.left_in_parent = None, None, True
 
     def close(self) -> None:
         """End the backend. A later `reset` starts another."""

@@ -6,12 +6,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from gymnasium.spaces import Box
 
+from armgym import forks
 from armgym.arrays import Array
 from armgym.model.camera import FAR, Camera, Images
 from armgym.robot.arm import Arm
 
 if TYPE_CHECKING:
-    from armgym.render.renderer import Renderer
+    from armgym.render.renderer import Renderer, WorkerRenderer
 
 
 class CameraSensor:
@@ -22,7 +23,8 @@ class CameraSensor:
 
     def __init__(self, arm: Arm) -> None:
         self._arm = arm
-        self._renderer: Renderer | None = None
+        self._renderer: Renderer | WorkerRenderer | None = None
+        forks.watch(self)
 
     @cached_property
     def camera(self) -> Camera:
@@ -44,14 +46,19 @@ class CameraSensor:
         if images := backend.capture(depth):
             return images
         if self._renderer is None:
-            from armgym.render.renderer import Renderer
+            from armgym.render.renderer import start_renderer
 
-            self._renderer = Renderer(arm.setup, self.camera)
+            self._renderer = start_renderer(arm.setup, self.camera)
         # A camera sees where the joints are, not what noisy encoders report.
         position = (
             backend.read().position if arm.setup.config.randomisation.enabled else arm.position
         )
         return self._renderer.draw(position, marker, depth)
+
+    def after_fork(self) -> None:
+        """The renderer is the parent's, so the next frame starts another."""
+        forks.abandon(self._renderer)
+        self._renderer = None
 
     def close(self) -> None:
         """Free the renderer."""

@@ -1,10 +1,10 @@
-"""Gazebo's own camera, on the ROS topics and TF frames that the real one has."""
+"""Gazebo's own camera, with its ROS topics and TF frames."""
 
 import math
 import os
 import tempfile
 import time
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import Any
 
 import rclpy
@@ -16,9 +16,10 @@ from sensor_msgs.msg import Image
 from tf2_ros import StaticTransformBroadcaster
 from tf_transformations import quaternion_from_euler
 
+from armgym import folders
 from armgym.core import Setup
 from armgym.errors import DeadlineError
-from armgym.model.camera import Camera
+from armgym.model.camera import Camera, info_topic
 from armgym.paths import CONFIG
 from armgym.process import Child
 from armgym.ros.cameras import sensors
@@ -54,6 +55,7 @@ class GazeboCamera:
         self._tf = StaticTransformBroadcaster(node)
         self._tf.sendTransform(_frames(self._camera, setup.robot.kinematics.base_link))
 
+    @folders.gazebo_home()  # Ogre starts meanwhile, and opens its log
     def start(self, server: Server) -> None:
         """Run whole loop periods until frames come through. Gazebo draws only for a subscriber."""
         context = self._node.context
@@ -97,7 +99,7 @@ class GazeboCamera:
 def _routes(camera: Camera) -> list[dict[str, Any]]:
     """The bridge's configuration. Each image topic has its `camera_info` beside it."""
     images = {camera.rgb_topic: "image", camera.depth_topic: "depth_image"}
-    infos = {str(PurePosixPath(topic).with_name("camera_info")): "camera_info" for topic in images}
+    infos = {info_topic(topic): "camera_info" for topic in images}
     return [
         {
             "ros_topic_name": topic,

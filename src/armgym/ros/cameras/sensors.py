@@ -45,7 +45,7 @@ def add_camera(scene: SdfWorld, camera: Camera, period: float) -> int:
 
 
 def update_rate(tick: float, ticks: int) -> float:
-    """A sensor rate that puts a frame on every multiple of `ticks`, for ever.
+    """A sensor rate that puts a frame on every multiple of `ticks`, with no drift.
 
     Gazebo rounds a tick down to nanoseconds, and a sensor's interval down to milliseconds. Where
     the two would drift apart, the interval is one that divides the period, or else every tick has

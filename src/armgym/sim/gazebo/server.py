@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 from gz import common5, math7, sim8
 
+from armgym import folders, forks
 from armgym.arrays import Array
 from armgym.errors import BackendError
 from armgym.process import Child
@@ -40,7 +41,13 @@ class Server:
         common5.set_verbosity(1)
         self.ecm: Any = None
         found: dict[str, Any] = {}
-        with _own_partition(), _keeping_signals(), tempfile.NamedTemporaryFile("wb") as file:
+        forks.note_started("gazebo")
+        with (
+            _own_partition(),
+            _keeping_signals(),
+            folders.gazebo_home(),
+            tempfile.NamedTemporaryFile("wb", dir=folders.temporary()) as file,
+        ):
             file.write(scene.text().encode())
             file.flush()
             self._fixture = sim8.TestFixture(file.name)

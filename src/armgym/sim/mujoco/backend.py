@@ -6,6 +6,7 @@ import mujoco
 import numpy as np
 from mujoco import rollout
 
+from armgym import forks
 from armgym.arrays import Mask
 from armgym.core import Backend, Command, InitialState, Setup, State
 from armgym.core.sharded import cores
@@ -33,9 +34,9 @@ class _Warnings:
     def __init__(self) -> None:
         self.count, self.last = 0, ""
         self._forward = mujoco.get_mju_user_warning() or logger.warning
-        mujoco.set_mju_user_warning(self._hear)
+        mujoco.set_mju_user_warning(self._record)
 
-    def _hear(self, text: str) -> None:
+    def _record(self, text: str) -> None:
         self.count, self.last = self.count + 1, text
         self._forward(text)
 
@@ -45,6 +46,8 @@ _warnings = _Warnings()
 
 class MujocoBackend(Backend):
     """MuJoCo's physics with ideal servos. An arm costs one row of state, not a copy of MuJoCo."""
+
+    survives_fork = True
 
     def __init__(self, setup: Setup) -> None:
         self.ticks = Ticks.of(setup.options, setup.config.gazebo_time_step or DEFAULT_TICK)
@@ -75,6 +78,13 @@ class MujocoBackend(Backend):
         self._models = [model] * setup.count
         self._scratch = [mujoco.MjData(model) for _ in range(threads)]
         self._pool = rollout.Rollout(nthread=threads if threads > 1 else 0)
+        forks.watch(self)
+
+    def after_fork(self) -> None:
+        """The pool's threads stayed in the parent, so go on in the caller's thread."""
+        if len(self._scratch) > 1:
+            forks.abandon(self._pool)
+            self._pool, self._scratch = rollout.Rollout(nthread=0), self._scratch[:1]
 
     def reset(self, which: Mask, start: InitialState) -> State:
         """Overwrite those arms' state."""
@@ -85,7 +95,7 @@ class MujocoBackend(Backend):
 
     def advance(self, command: Command) -> State:
         """Run one loop period. If any arm's physics fails, no arm's state changes."""
-        heard = _warnings.count
+        before = _warnings.count
         move = command.target - self._state.take(self._positions, axis=1)
         self._pool.rollout(
             self._models,
@@ -96,9 +106,9 @@ class MujocoBackend(Backend):
             state=self._path,
             skip_checks=True,
         )
-        end = self._path[:, -1, 1:]  # time stays 0, so that an old episode is like a new one
-        if _warnings.count != heard or not np.maximum.reduce(abs(end), axis=None) < RUNAWAY:
-            raise BackendError(self._diagnosis(_warnings.last if _warnings.count != heard else ""))
+        end = self._path[:, -1, 1:]  # time stays 0, so that results do not depend on it
+        if _warnings.count != before or not np.maximum.reduce(abs(end), axis=None) < RUNAWAY:
+            raise BackendError(self._diagnosis(_warnings.last if _warnings.count != before else ""))
         self._state[:, 1:] = end
         return self.read()
 
@@ -113,12 +123,12 @@ class MujocoBackend(Backend):
 
     def _diagnosis(self, warning: str) -> str:
         end = self._path[:, -1]
-        stopped = (
-            end[:, 0] < (self.ticks.total - 0.5) * self.ticks.seconds
-        )  # a rollout stops at a warning
+        # A rollout stops at a warning.
+        stopped = end[:, 0] < (self.ticks.total - 0.5) * self.ticks.seconds
         envs = np.flatnonzero(stopped | ~(abs(end[:, 1:]) < RUNAWAY).all(axis=1))
         where = f" in env {envs[0]}" if len(envs) else ""
         return (
             f"MuJoCo's simulation failed{where}, and the step was undone. Check the description's "
-            f"inertias and the obstacles, or shorten gazebo_time_step. {warning}"
+            f"inertias and the obstacles, or shorten the tick, which gazebo_time_step sets "
+            f"for MuJoCo too. {warning}"
         ).strip()
