@@ -111,6 +111,13 @@ def test_the_arm_stays_inside_its_soft_limits(lower, upper, travel, tmp_path):
             assert env.unwrapped.arm.position[0, 0] == pytest.approx(end, abs=1e-3)
 
 
+def test_a_stored_robot_loads_as_the_same_robot_with_its_soft_limits(tmp_path):
+    robot = robot_of(save(tmp_path, soft(-0.8, None)))
+    again = robot_of(save(tmp_path, ET.tostring(robot.to_store(), encoding="unicode")))
+    assert again.urdf == robot.urdf
+    assert (again.soft_lower[0], again.soft_upper[0]) == (-0.8, 3)
+
+
 def test_soft_limits_that_leave_no_travel_are_refused(tmp_path):
     with pytest.raises(ConfigError, match="<safety_controller> of yaw leaves it no travel"):
         robot_of(save(tmp_path, soft(4, 5)))

@@ -84,10 +84,11 @@ def _resolve_materials(robot: ET.Element) -> None:
     definitions = [*robot.iterfind("material"), *robot.iterfind("link/visual/material")]
     named = {each.get("name"): each for each in reversed(definitions) if len(each)}
     robot[:] = [element for element in robot if element.tag != "material"]
-    for index, visual in enumerate(robot.findall("link/visual[material]")):
-        visual.remove(material := visual.findall("material")[0])
-        if not len(material):
-            material = named.get(material.attrib["name"], material) if material.attrib else material
+    for index, visual in enumerate(robot.findall("link/visual")):
+        material = _child(visual, "material")
+        visual.remove(material)
+        if "name" in material.attrib and not len(material):
+            material = named.get(material.attrib["name"], material)
         if len(material):
             own = ET.SubElement(visual, "material", name=f"material_{index}")
             own.extend(map(copy.deepcopy, material))

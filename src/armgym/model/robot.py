@@ -158,6 +158,19 @@ class Robot:
                 )
         return low, high
 
+    def to_store(self) -> ET.Element:
+        """The `<robot>` that loads as this robot again: `urdf`, with its soft limits put back.
+
+        `urdf` leaves them out because ros2_control and MoveIt would apply rules of their own.
+        """
+        urdf = ET.fromstring(self.urdf)
+        joints = {joint.get("name"): joint for joint in urdf.iterfind("joint")}
+        for j in np.flatnonzero((self.soft_lower > self.lower) | (self.soft_upper < self.upper)):
+            soft = ET.SubElement(joints[self.joints[j]], "safety_controller", k_velocity="0")
+            soft.set("soft_lower_limit", str(self.soft_lower[j]))
+            soft.set("soft_upper_limit", str(self.soft_upper[j]))
+        return urdf
+
     def simulated(self) -> ET.Element:
         """The `<robot>` for a simulator, in which the servo law alone decides how joints move."""
         urdf = ET.fromstring(self.urdf)

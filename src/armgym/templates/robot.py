@@ -1,7 +1,6 @@
 """`armgym new robot`."""
 
 import logging
-import os
 import xml.etree.ElementTree as ET
 from collections.abc import Mapping
 from pathlib import Path
@@ -12,7 +11,7 @@ from armgym.arrays import Array
 from armgym.model import description, mesh_files
 from armgym.model.elements import numbers
 from armgym.model.robot import Robot
-from armgym.model.xml_file import SUBSTITUTION
+from armgym.model.standalone import standalone_files
 from armgym.templates.package import Package
 from armgym.templates.survey import survey
 
@@ -34,7 +33,9 @@ def write_robot(
     with package.creating():
         expanded = description.expand(urdf, xacro_arguments, packages)
         _drop_empty_meshes(expanded)
-        _copy(expanded, package.source)
+        for path, content in standalone_files(expanded).items():
+            (package.source / path).parent.mkdir(parents=True, exist_ok=True)
+            (package.source / path).write_bytes(content)
         named = {"name": package.name, "description": "robot.urdf", "ee_link": ee_link}
         file.write_text(yaml.safe_dump(named, default_style='"'), "utf-8")
         robot = Robot(file)
@@ -75,40 +76,6 @@ def _drop_empty_meshes(robot: ET.Element) -> None:
                     logger.warning("the mesh %s has no surface, and is left out", file)
             if empty[key]:
                 link.remove(element)
-
-
-def _copy(robot: ET.Element, folder: Path) -> None:
-    """Write `robot.urdf`, and beside it the files that it names and those that they name."""
-    copies: dict[Path, Path] = {}
-    elements = robot.findall(".//*[@filename]")
-    files = [description.file_of(element.attrib["filename"]) for element in elements]
-    for index, source in enumerate(dict.fromkeys(file.parent for file in files)):
-        group: dict[Path, Path] = {}
-        for file in dict.fromkeys(file for file in files if file.parent == source):
-            group |= _with_companions(file.name, file)
-        # Files keep their places relative to each other, also where a name begins with `../`.
-        places = {name: Path(os.path.normpath(source / name)) for name in group}
-        top = Path(os.path.commonpath([place.parent for place in places.values()]))
-        for name, file in group.items():
-            copy = Path("meshes", f"{index}_{top.name}", places[name].relative_to(top))
-            (folder / copy).parent.mkdir(parents=True, exist_ok=True)
-            (folder / copy).write_bytes(mesh_files.content(file))
-            copies[file] = copy
-    for element, file in zip(elements, files, strict=True):
-        element.set("filename", str(copies[file]))
-    ET.indent(robot)
-    text = ET.tostring(robot, encoding="unicode")
-    # xacro reads the copy too, and must find nothing to evaluate in it.
-    (folder / "robot.urdf").write_text(SUBSTITUTION.sub(r"$\g<0>", text) + "\n", "utf-8")
-
-
-def _with_companions(name: str | Path, file: Path) -> dict[Path, Path]:
-    """A file, its materials and their images, by the paths at which a reader looks for them."""
-    files = {Path(name): file}
-    for reference, companion in mesh_files.companions(file).items():
-        if not (relative := Path(reference.replace("\\", "/"))).is_absolute():
-            files |= _with_companions(Path(name).parent / relative, companion)
-    return files
 
 
 def _quoted(value: object) -> str:

@@ -75,7 +75,7 @@ class ModelFiles:
 
 def _robot(robot: Robot) -> dict[str, bytes]:
     """Its file, its description as plain URDF, and each mesh and texture in a numbered folder."""
-    urdf = ET.fromstring(robot.urdf)
+    urdf = robot.to_store()
     files: dict[str, bytes] = {}
     copies: dict[Path, str] = {}
     for element in urdf.iterfind(".//*[@filename]"):
