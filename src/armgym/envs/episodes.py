@@ -48,7 +48,7 @@ class Report(NamedTuple):
 
 def row(observation: Any, env: int) -> Any:
     """One env's part of a batched observation. It is a copy, so that the batch can be freed."""
-    if isinstance(observation, Mapping):
+    if isinstance(observation, dict):
         return {key: values[env].copy() for key, values in observation.items()}
     return observation[env].copy()
 

@@ -1,6 +1,5 @@
 """One env, as `gymnasium.make` returns it."""
 
-from collections.abc import Mapping
 from typing import Any
 
 import gymnasium
@@ -66,7 +65,7 @@ class ArmEnv(gymnasium.Env[Any, Any]):
         info = {key: values.tolist()[0] for key, values in report.info.items()}
         if report.failures:
             info["failure"] = report.failures[0]
-        if isinstance(report.observation, Mapping):
+        if isinstance(report.observation, dict):
             return {key: values[0] for key, values in report.observation.items()}, info
         return report.observation[0], info
 

@@ -56,7 +56,9 @@ class Actions:
             np.concatenate([term.low for term in terms], dtype=np.float32),
             np.concatenate([term.high for term in terms], dtype=np.float32),
         )
-        self._least, self._most = self.space.low.astype(float), self.space.high.astype(float)
+        # With a batch axis, a single env's arithmetic needs no broadcasting, which is quicker.
+        self._least, self._most = np.array([[self.space.low], [self.space.high]], float)
+        self._lowest, self._highest = self.low[None], self.high[None]
         self._shape = (setup.count, edges[-1])
         self._none = np.zeros(setup.count, bool)
 
@@ -111,8 +113,8 @@ class Actions:
             if (found := term.apply(action[:, part], origin, target)) is not None:
                 solved = found if solved is None else solved & found
         start, wish = self._anchored(origin[:, :dof], held[:, :dof], target[:, :dof])
-        allowed = np.minimum(np.maximum(wish, self.low), self.high)
-        clipped = (allowed != wish).any(axis=1) if solved is None else self._none
+        allowed = np.minimum(np.maximum(wish, self._lowest), self._highest)
+        clipped = np.logical_or.reduce(allowed != wish, axis=1) if solved is None else self._none
         target[:, :dof] = end = setup.speed_limits.limit(start, allowed, seconds)
         refusal = setup.safety.check(origin, target, held=held)
         if share is not None:

@@ -46,6 +46,12 @@ class Arm:
         self.backend: Backend | None = None
         self.left_in_parent = False
         self._start_backend, self._real = start_backend, setup.options.real
+        options = setup.options
+        self._loops, self._period, self._ramp_time = (
+            options.loops,
+            options.period,
+            options.ramp_time,
+        )
         randomised = setup.config.randomisation.enabled and not self._real
         self._randomiser = Randomiser(setup, self.actions) if randomised else None
         self._homing: Homing | None = None
@@ -109,7 +115,7 @@ class Arm:
     def step(self, action: Array, marker: Array | None) -> None:
         """Apply an action from `actions.accept` once in each loop period of a step."""
         self.outcome.begin()
-        for _ in range(self.setup.options.loops):
+        for _ in range(self._loops):
             move = self._plan(action)
             move, sent = self._randomiser.command(move) if self._randomiser else (move, move.target)
             self.action, self.target = action, move.target
@@ -161,8 +167,7 @@ class Arm:
             backend.close()
 
     def _plan(self, action: Array) -> Move:
-        options = self.setup.options
-        period, whole = options.period, options.ramp_time
+        period, whole = self._period, self._ramp_time
         if whole <= period:
             return self.actions.plan(action, self.origin, self.target, whole)
 

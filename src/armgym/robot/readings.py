@@ -26,5 +26,8 @@ def box_of(*readings: Reading) -> Box:
 
 
 def clipped(values: Array, box: Box) -> Array:
-    """`values`, clipped in place. This is quicker than `numpy.clip`."""
-    return np.minimum(np.maximum(values, box.low, out=values), box.high, out=values)
+    """A batch of `values`, clipped in place.
+
+    This is quicker than `numpy.clip`, above all for a batch of one, which needs no broadcasting.
+    """
+    return np.minimum(np.maximum(values, box.low[None], out=values), box.high[None], out=values)
