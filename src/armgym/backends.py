@@ -4,7 +4,7 @@ import logging
 from functools import partial
 from importlib.util import find_spec
 
-from armgym import folders, forks, requirements, sim
+from armgym import forks, requirements, sim
 from armgym.core import Backend, Setup
 from armgym.core.realtime import RealtimeBackend
 from armgym.core.sharded import Sharded, cores
@@ -75,7 +75,6 @@ def _start_here(name: str, setup: Setup) -> Backend:
     if name != "ros2":
         return sim.start(name, setup)
     forks.note_started(name)
-    folders.redirect_ros_logs()
     if setup.options.real:
         from armgym.ros.real.client import RealClient
 

@@ -51,7 +51,7 @@ def redirect(variable: str, usual: str) -> None:
 
 
 def redirect_ros_logs() -> None:
-    """Call this before ROS starts, in this process or in a child."""
+    """Call this before ROS starts."""
     redirect("ROS_LOG_DIR", f"{os.environ.get('ROS_HOME') or '~/.ros'}/log")
 
 

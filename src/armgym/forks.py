@@ -8,7 +8,9 @@ thread, or end something that the parent still uses. So the child never touches 
 import contextlib
 import ctypes
 import os
+import shutil
 import sys
+import tempfile
 import weakref
 from pathlib import Path
 from typing import Protocol
@@ -44,6 +46,23 @@ def note_started(library: str) -> None:
 def inherited(library: str) -> bool:
     """Whether the library had started before a fork, and so needs a fresh process to run in."""
     return library in _inherited
+
+
+class TemporaryFolder:
+    """Like `tempfile.TemporaryDirectory`, but a forked child never deletes it."""
+
+    def __init__(self) -> None:
+        self.name = tempfile.mkdtemp(prefix="armgym_")
+        self._remove = weakref.finalize(self, shutil.rmtree, self.name, ignore_errors=True)
+        watch(self)
+
+    def after_fork(self) -> None:
+        """Leave the folder to the parent."""
+        self._remove.detach()
+
+    def cleanup(self) -> None:
+        """Delete the folder. It can be called twice."""
+        self._remove()
 
 
 def _before_fork() -> None:

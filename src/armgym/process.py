@@ -106,7 +106,7 @@ class Child:
 
 
 def _end(process: "subprocess.Popen[bytes]", watcher: "subprocess.Popen[bytes]") -> None:
-    # The watcher is reaped last, so the group's id cannot pass to a stranger in between.
+    # The watcher is reaped last, so that no other process can get the group's id in between.
     try:
         os.killpg(watcher.pid, signal.SIGTERM)
         with contextlib.suppress(subprocess.TimeoutExpired):

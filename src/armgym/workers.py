@@ -20,7 +20,7 @@ from armgym.process import Child
 CHECK_EVERY_MS = 500
 """How often a silent worker is checked. A dead one is usually noticed at once, by its socket."""
 
-# The worker imports what we would, and never runs the user's script a second time.
+# The worker gets our import path. Unlike `multiprocessing`, it never runs the user's script.
 _MAIN = "import sys; sys.path[:] = sys.argv[2:]; from armgym.workers import serve; serve()"
 
 
@@ -28,7 +28,7 @@ class Worker:
     """Builds an object in a child process, and calls its methods there.
 
     Each `send` is answered by one `receive`, so that several workers can work at once. The first
-    `receive` waits for the object to be built. The worker prints where we do.
+    `receive` waits for the object to be built. The worker shares our standard output and error.
 
     Args:
         name: What to call the worker in errors.

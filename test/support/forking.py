@@ -8,6 +8,8 @@ import json
 import os
 import signal
 import sys
+import tempfile
+from pathlib import Path
 
 import gymnasium
 import numpy as np
@@ -64,8 +66,10 @@ def in_a_child(work):
 
 env = make()
 expected = play(env)
+files = set(Path(tempfile.gettempdir()).glob("armgym_*"))
 for work in leave, drop, close, go_on:
     in_a_child(work)
+    assert all(file.exists() for file in files)
     env.step(turn)
     check(play(env))
 env.close()

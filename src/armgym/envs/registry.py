@@ -14,7 +14,7 @@ def register(
     max_episode_steps: int | None = None,
     **defaults: Any,
 ) -> None:
-    """Register one composition of a task.
+    """Register an id for a task: simulated or real, with or without dict goals.
 
     Args:
         id: Such as `"RX200TrackerSim-v0"`.

@@ -63,7 +63,7 @@ class ArmVecEnv(VecEnv):
         self._next_options = copy.deepcopy(options)
 
     def reset(self) -> Any:
-        """Begin an episode in every env, with what `seed` and `set_options` left."""
+        """Begin an episode in every env, with any seeds and options that were set for it."""
         everyone = np.ones(self.num_envs, bool)
         self.env.seed_envs(self._next_seeds, everyone)
         self.env.restart(everyone, self._next_options)
@@ -139,7 +139,7 @@ def _infos(report: Report, more: dict[str, Any]) -> list[dict[str, Any]]:
     columns = report.info | more
     rows = zip(*(values.tolist() for values in columns.values()), strict=True)
     keys = tuple(columns)
-    infos = [dict(zip(keys, values)) for values in rows]  # noqa: B905 (a keyword costs a tenth)
+    infos = [dict(zip(keys, values)) for values in rows]  # noqa: B905 (`strict` is 10% slower)
     for env, failure in report.failures.items():
         infos[env]["failure"] = failure
     return infos

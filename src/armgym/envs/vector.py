@@ -88,7 +88,7 @@ class ArmVectorEnv(VectorEnv[Any, Any, Any]):
 
     @property
     def spec(self) -> EnvSpec | None:
-        """What made this env. `make_vec` leaves the id's time limit in it, whatever ours is."""
+        """The registration, with this env's own time limit in place of the id's."""
         return self._spec
 
     @spec.setter

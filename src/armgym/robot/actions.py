@@ -112,9 +112,9 @@ class Actions:
         for term, part in self._terms:
             if (found := term.apply(action[:, part], origin, target)) is not None:
                 solved = found if solved is None else solved & found
-        start, wish = self._anchored(origin[:, :dof], held[:, :dof], target[:, :dof])
-        allowed = np.minimum(np.maximum(wish, self._lowest), self._highest)
-        clipped = np.logical_or.reduce(allowed != wish, axis=1) if solved is None else self._none
+        start, wanted = self._start_and_end(origin[:, :dof], held[:, :dof], target[:, :dof])
+        allowed = np.minimum(np.maximum(wanted, self._lowest), self._highest)
+        clipped = np.logical_or.reduce(allowed != wanted, axis=1) if solved is None else self._none
         target[:, :dof] = end = setup.speed_limits.limit(start, allowed, seconds)
         refusal = setup.safety.check(origin, target, held=held)
         if share is not None:
@@ -156,7 +156,7 @@ class Actions:
         safe: Mask = solved & (self.safety.gaps(poses).min(axis=1) >= 0)
         return safe
 
-    def _anchored(self, origin: Array, held: Array, wish: Array) -> tuple[Array, Array]:
+    def _start_and_end(self, origin: Array, held: Array, wanted: Array) -> tuple[Array, Array]:
         """Where the arm's joints move from, and to.
 
         A measured joint differs a little from its target, by noise or lag. A change smaller than
@@ -165,7 +165,7 @@ class Actions:
         """
         error = np.abs(held - origin)
         room = np.maximum(self._setup.config.max_joint_delta - error, 0)
-        change = wish - (origin if self.relative else held)
+        change = wanted - (origin if self.relative else held)
         small = np.abs(change) <= np.minimum(np.minimum(error, SMALL_CHANGE), room)
         start = np.where(small, held, origin)
-        return start, start + change if self.relative else wish
+        return start, start + change if self.relative else wanted

@@ -27,7 +27,7 @@ class Arm:
 
     Attributes:
         actions: The action space, its limits and the safety check.
-        outcome: What became of the last step's actions.
+        outcome: Whether the last step's actions were clipped, refused or faulted.
         position, velocity: As measured, shape (n, joints), in the order of `robot.joints`.
         target: Where the joints were last told to be, shape (n, joints).
         ee: The end effector's position, shape (n, 3).

@@ -1,4 +1,4 @@
-"""What became of the actions of a step, and the running counts of an episode."""
+"""Whether a step's actions were clipped, refused or faulted, and an episode's counts of that."""
 
 import numpy as np
 
@@ -19,7 +19,7 @@ class Outcome:
         refused: A move was not executed.
         left_workspace: That was because of the workspace.
         faulted: The arm has a terminal failure.
-        failures: The gravest failure of each env that had one.
+        failures: Each env's failure, if it had one: a fault, or else a refusal, or else a clip.
         counts: Steps with each kind of failure in this episode, by their names in `info`.
     """
 

@@ -13,6 +13,7 @@ from rclpy.experimental import EventsExecutor
 from rclpy.signals import SignalHandlerOptions
 
 from armgym.errors import BackendError, DeadlineError
+from armgym.folders import redirect_ros_logs
 from armgym.process import Child
 
 POLL = 0.02
@@ -23,6 +24,7 @@ DISCOVERY_TIMEOUT = 10.0
 
 def open_context(domain: int | None = None) -> Any:
     """A context of our own, which leaves the user's context and signal handlers alone."""
+    redirect_ros_logs()
     context = rclpy.Context()
     rclpy.init(
         args=[], context=context, domain_id=domain, signal_handler_options=SignalHandlerOptions.NO

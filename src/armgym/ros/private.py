@@ -2,11 +2,11 @@
 
 import json
 import sys
-import tempfile
 import uuid
 from pathlib import Path
 
 from armgym.core import Setup
+from armgym.forks import TemporaryFolder
 from armgym.paths import LAUNCH
 from armgym.process import Child
 from armgym.ros.domains import LOCAL_ONLY, free_domain
@@ -23,7 +23,7 @@ class PrivateStack:
 
     def __init__(self, setup: Setup) -> None:
         self.domain, self._lock = free_domain()
-        self._folder = tempfile.TemporaryDirectory(prefix="armgym_")
+        self._folder = TemporaryFolder()
         config, options = Path(self._folder.name, "config.yaml"), setup.options
         config.write_text(json.dumps(terms(setup)["config"]))
         arguments = {

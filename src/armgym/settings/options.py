@@ -46,7 +46,7 @@ class Options(Settings):
     action_speed: Seconds | None = None
     realtime_mode: bool = False
 
-    # Pictures
+    # Cameras
     observation_mode: Literal["state", "rgb", "rgb+state", "rgbd+state"] = "state"
     use_kinect: bool | None = None
     render_mode: Literal["rgb_array", "human"] | None = None

@@ -28,7 +28,7 @@ class Ticks(NamedTuple):
         total = math.ceil(options.period / longest - 1e-9)
         total = max(total, 2) if options.move_time < options.period else total
         seconds = options.period / total
-        # The ramp ends with a tick, so that an arm that arrives early is seen at rest.
+        # The ramp takes whole ticks, so that an arm that arrives early reads a velocity of zero.
         return cls(seconds, total, max(1, math.floor(options.move_time / seconds + 1e-9)))
 
     @property

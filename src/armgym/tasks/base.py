@@ -85,7 +85,7 @@ class Task(ABC):
 
     @abstractmethod
     def judge(self) -> Verdict:
-        """The verdict on the present state. It changes nothing."""
+        """The reward, success and termination for the present state. It changes nothing."""
 
 
 class GoalTask(Task):

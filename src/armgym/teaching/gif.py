@@ -15,7 +15,7 @@ LAST_FRAME_SECONDS = 1.5
 
 
 def save_gif(frames: Sequence[Image.Image], path: str | os.PathLike[str], fps: float = 10) -> None:
-    """Write frames of one size as a loop that rests on the last."""
+    """Write frames of one size as a looping GIF that pauses on the last."""
     if not frames:
         raise ArmGymError(f"there are no frames to write to {path}")
     # With one palette and no dithering, a frame stores only the pixels that changed.

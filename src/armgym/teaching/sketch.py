@@ -1,4 +1,4 @@
-"""A picture of what an env knows: arm, goal, commanded target, paths, clearance and failures."""
+"""A diagram of an env's state: arm, goal, commanded target, paths, clearance and failures."""
 
 import textwrap
 from collections.abc import Mapping

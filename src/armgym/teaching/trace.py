@@ -9,7 +9,7 @@ from armgym.failure import Failure
 
 @dataclass(frozen=True)
 class StepResult:
-    """One step, with one flag for its end."""
+    """One step, with a single `done` in place of `terminated` and `truncated`."""
 
     obs: Any
     reward: float

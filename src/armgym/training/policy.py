@@ -1,7 +1,6 @@
 """A trained policy, apart from any env."""
 
 import os
-import tempfile
 import weakref
 from pathlib import Path
 from typing import IO, Any
@@ -13,6 +12,7 @@ from stable_baselines3.common.vec_env import VecTransposeImage
 
 from armgym.arrays import Array
 from armgym.errors import ConfigError
+from armgym.forks import TemporaryFolder
 from armgym.training import networks
 from armgym.training.model_files import ModelFiles
 from armgym.training.run import Manifest
@@ -65,7 +65,7 @@ class Policy:
         """
         folder, copy = self._folder, None
         if self._model and self._model.files and not (folder / self._model_name).exists():
-            copy = tempfile.TemporaryDirectory(prefix="armgym_")  # the run was moved or deleted
+            copy = TemporaryFolder()  # the run was moved or deleted
             folder = Path(copy.name)
             self._model.write(folder / self._model_name)
         env = self.run.make_env(id or self.run.id, self.run.resolved_in(folder, given), given)

@@ -6,7 +6,7 @@ from armgym.core import Backend, Setup
 from armgym.core.sharded import Sharded
 
 ARMS_PER_WORLD = 16
-"""Up to here an arm's share of a tick is flat. Beyond, Gazebo's cost outgrows the world."""
+"""In a larger world, each arm costs more in every tick, so several worlds are faster."""
 
 ARMS_PER_WORKER = 4
 """With fewer, a worker process costs more than it saves."""

@@ -15,14 +15,14 @@ class GazeboBackend(Backend):
     """Gazebo's physics with ideal servos.
 
     Attributes:
-        server: The Gazebo server, for callers who want its own account of the world.
+        server: The Gazebo server, for reading the world's state from Gazebo itself.
     """
 
     def __init__(self, setup: Setup) -> None:
         self.ticks = Ticks.of(setup.options, setup.config.gazebo_time_step or DEFAULT_TICK)
         self._rates = self.ticks.rates
         self.server = Server(self.world(setup), setup.robot.joints, setup.options.gazebo_gui)
-        # A joint becomes a servo with its first command. Only from then on do resets repeat.
+        # Gazebo treats a joint as passive until its first command, so send one before any episode.
         self._still: Array = np.zeros((setup.count, len(setup.robot.joints)))
         self._position: Array = self._still.copy()
         self._velocity: Array = self._still.copy()

@@ -23,7 +23,7 @@ DISCOVERY_PORTS = (10317, 10318)
 
 
 class Server:
-    """The world of a `SdfWorld`, loaded and one tick old.
+    """Loads an `SdfWorld`, and runs its first tick.
 
     It has a Gazebo partition of its own and stays on loopback, unless `GZ_PARTITION` or `GZ_IP`
     say otherwise.
@@ -136,7 +136,7 @@ def _own_partition() -> Iterator[None]:
 
 @contextlib.contextmanager
 def _keeping_signals() -> Iterator[None]:
-    """Take back SIGINT and SIGTERM, which Gazebo would swallow. Unlike `signal`, on any thread."""
+    """Restore the SIGINT and SIGTERM handlers that Gazebo replaces. This works on any thread."""
     get = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.c_int)(("PyOS_getsig", ctypes.pythonapi))
     put = ctypes.PYFUNCTYPE(None, ctypes.c_int, ctypes.c_void_p)(("PyOS_setsig", ctypes.pythonapi))
     handlers = {number: get(number) for number in (signal.SIGINT, signal.SIGTERM)}

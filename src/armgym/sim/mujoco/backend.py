@@ -19,13 +19,13 @@ logger = logging.getLogger(__name__)
 DEFAULT_TICK = 0.05
 
 SERVO_GAIN = 1e4
-"""Newton metres per rad/s of error: inertia hardly shows, and much more overflows MuJoCo."""
+"""Newton metres per rad/s of error: enough to outweigh inertia. Far more overflows MuJoCo."""
 
 ARMS_PER_THREAD = 16
 """With fewer, waking a thread costs more than it saves."""
 
 RUNAWAY = 1e3
-"""No sound simulation has a joint position or velocity this large."""
+"""A joint position or velocity this large means that the simulation has diverged."""
 
 
 class _Warnings:
