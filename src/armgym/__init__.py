@@ -9,6 +9,7 @@ from typing import Any
 
 import gymnasium
 
+from armgym import forks  # noqa: F401 (it has to see every fork, even one before the first env)
 from armgym.envs.proxy import make
 from armgym.envs.registry import register, register_reach
 from armgym.errors import ArmGymError
