@@ -96,6 +96,11 @@ def test_a_colour_is_found_wherever_it_is_written(visual, shared, tmp_path):
     assert robot.visuals[-1].colour == (1, 0, 0, 1)
 
 
+def test_a_shape_with_no_colour_is_given_the_same_grey_for_every_renderer(tmp_path):
+    urdf = ET.fromstring(robot_of(save(tmp_path, arm())).urdf)
+    assert [colour.get("rgba") for colour in urdf.iter("color")] == ["0.5 0.5 0.5 1.0"] * 5
+
+
 @pytest.mark.parametrize(
     ("lower", "upper", "travel"),
     [(-0.8, 0.8, (-0.78, 0.78)), (0.5, None, (0.52, 2.98)), (0, 0, (-2.98, 2.98))],

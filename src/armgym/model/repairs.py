@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 
 from armgym.errors import ConfigError
-from armgym.model import description
+from armgym.model import description, mesh_files
 from armgym.model.elements import numbers
 from armgym.model.meshes import THINNEST, Mesh
 from armgym.model.rotations import roll_pitch_yaw
+from armgym.model.shapes import Shape
 
 STAND_IN_MASS, STAND_IN_INERTIA = 0.1, 1e-4
 """In kg and kg m². The servo law decides how joints move, so the figures hardly matter."""
@@ -84,11 +85,15 @@ def _resolve_materials(robot: ET.Element) -> None:
     definitions = [*robot.iterfind("material"), *robot.iterfind("link/visual/material")]
     named = {each.get("name"): each for each in reversed(definitions) if len(each)}
     robot[:] = [element for element in robot if element.tag != "material"]
+    grey = ET.Element("material")
+    ET.SubElement(grey, "color", rgba=description.words(np.array(Shape.colour)))
     for index, visual in enumerate(robot.findall("link/visual")):
         material = _child(visual, "material")
         visual.remove(material)
         if "name" in material.attrib and not len(material):
             material = named.get(material.attrib["name"], material)
+        if not len(material) and not any(map(_has_own_colours, visual.iter("mesh"))):
+            material = grey  # Gazebo would draw it black or white
         if len(material):
             own = ET.SubElement(visual, "material", name=f"material_{index}")
             own.extend(map(copy.deepcopy, material))
@@ -96,6 +101,11 @@ def _resolve_materials(robot: ET.Element) -> None:
         rgba = np.array(numbers(colour, "rgba"))
         rgba[:3] /= 255 if rgba[:3].max() > 2 else 1  # as a colour picker shows them
         colour.set("rgba", description.words(rgba.clip(0, 1)))
+
+
+def _has_own_colours(mesh: ET.Element) -> bool:
+    file = description.file_of(mesh.attrib["filename"])
+    return file.suffix.lower() == ".dae" or bool(mesh_files.companions(file))
 
 
 def _fill_inertial(link: ET.Element, needed: bool) -> None:
