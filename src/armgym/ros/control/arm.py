@@ -1,5 +1,6 @@
 """An arm behind a controller manager and its trajectory controller."""
 
+import json
 import tempfile
 from typing import Any
 
@@ -58,7 +59,7 @@ class Ros2ControlArm(ArmInterface):
     def parameter_file(self) -> str:
         """The path of a file that holds `parameters`."""
         if not self._file.tell():
-            yaml.safe_dump(self.parameters, self._file)
+            json.dump(self.parameters, self._file, ensure_ascii=False)  # quotes a joint called `y`
             self._file.flush()
         return self._file.name
 
