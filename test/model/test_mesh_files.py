@@ -48,6 +48,7 @@ def test_a_binary_stl_may_be_padded_and_begin_like_a_text_one(tmp_path):
         ("a.dae", b""),
         ("a.stl", b"solid link".ljust(80)),
         ("a.stl", bytes(84)),
+        ("a.stl", trimesh.creation.box([1e-8] * 3).export(file_type="stl")),
         ("a.stl", b"solid link\r\nendsolid link\r\n"),
         ("a.obj", b"# Blender\nmtllib a.mtl\no link\n"),
         ("a.obj", b"v 0 0 0\nv 1 0 0\nv 2 0 0\nf 1 2 3\n"),

@@ -34,6 +34,12 @@ def test_a_file_past_a_limit_is_refused_by_that_limit(name, tmp_path):
         Config.load(file, "rx200", {})
 
 
+def test_a_no_break_space_from_a_web_page_is_named(tmp_path):
+    (file := tmp_path / "config.yaml").write_text("a:\N{NO-BREAK SPACE}1\nb: 2\n", "utf-8")
+    with pytest.raises(ConfigError, match="no-break space"):
+        read_yaml(file)
+
+
 def test_ordinary_aliases_and_merges_are_read(tmp_path):
     (file := tmp_path / "config.yaml").write_text("a: &a {x: 1, y: []}\nb: {<<: *a, x: 2}\nc: *a")
     assert read_yaml(file) == {

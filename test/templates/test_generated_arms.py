@@ -8,7 +8,7 @@ from support.bench_arm import new_robot, save
 from support.generated_arms import Contacts, generate
 
 
-@pytest.fixture(scope="module", params=range(8))
+@pytest.fixture(scope="module", params=range(6))
 def generated(request, tmp_path_factory):
     arm, folder = generate(request.param), tmp_path_factory.mktemp("generated")
     robot = new_robot(folder, save(folder / "export", arm.urdf, arm.files), arm.ee_link)

@@ -11,9 +11,17 @@ from armgym.teaching.steering import towards
 from support.bench_arm import arm, new_robot, save
 
 NAMES = {
-    "foot": "/base", "turret": "world", "upper": "marker", "fore": "marker#3",
-    "hand": "head_mount_kinect2", "tool": "table#-1",
-    "yaw": "world", "lift": "y", "bend": "1e3", "tilt": "anchor", "mount": "&lt;it's&gt;",
+    "foot": "/base",
+    "turret": "world",
+    "upper": "marker",
+    "fore": "marker#3",
+    "hand": "head_mount_kinect2",
+    "tool": "table#-1",
+    "yaw": "world",
+    "lift": "y",
+    "bend": "1e3",
+    "tilt": "anchor",
+    "mount": "&lt;it's&gt;",
 }
 
 

@@ -17,6 +17,9 @@ from armgym.model.packages import existing
 FORMATS = (".dae", ".obj", ".stl")
 MAX_FILE_BYTES = 64 << 20
 
+LEAST_AREA = 1e-12
+"""Square metres. A smaller part counts as empty; MuJoCo would refuse it."""
+
 _STL_HEADER, _STL_TRIANGLE = 84, 50  # bytes of a binary file
 
 # What a file without triangles may hold. Any other such file is damaged, or is not a mesh.
@@ -164,4 +167,5 @@ def _collada_parts(data: bytes) -> Iterator[Part]:
 
 def _with_area(triangles: Array) -> Array:
     sides = triangles[:, 1:] - triangles[:, :1]
-    return triangles[np.cross(sides[:, 0], sides[:, 1]).any(axis=1)]
+    areas = np.linalg.norm(np.cross(sides[:, 0], sides[:, 1]), axis=1) / 2
+    return triangles[(areas > 0) & (areas.sum() > LEAST_AREA)]

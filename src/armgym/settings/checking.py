@@ -138,6 +138,8 @@ def parse_yaml(text: bytes, origin: str) -> Any:
         raise ConfigError(f"{origin} is not UTF-8 text (byte {error.position})") from None
     except yaml.YAMLError as error:
         reason = str(error).replace('in "<byte string>", ', "at ")
+        if ":\N{NO-BREAK SPACE}".encode() in text:
+            reason += "\nA colon is followed by a no-break space; type a plain space there."
         raise ConfigError(f"{origin} is not valid YAML: {reason}") from None
     except (ValueError, LookupError, AttributeError) as error:  # a limit, or such as `!!int one`
         raise ConfigError(f"cannot read {origin}: {error}") from None
