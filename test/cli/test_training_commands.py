@@ -34,7 +34,7 @@ def test_list_and_help_import_no_torch():
 def test_an_interrupted_training_of_a_users_id_saves_and_resumes(
     tmp_path, monkeypatch, capsys, number
 ):
-    from armgym.training.learner import read_checkpoint
+    from armgym.training.checkpoint import read_checkpoint
 
     module, steps, step = f"mine_{number.name}", [], ArmEnv.step
     registration = "import armgym; armgym.register('Mine-v0', 'armgym.tasks.reach:Reach')"

@@ -19,7 +19,8 @@ from armgym.paths import CONFIG
 from armgym.settings.checking import merged, read_yaml
 from armgym.settings.config import Config
 from armgym.tasks.reach import Reach, ReachConfig, ReachOptions
-from armgym.training import Policy, evaluate, learner, resume
+from armgym.training import Policy, evaluate, resume
+from armgym.training.checkpoint import read_checkpoint
 from armgym.training.model_files import ModelFiles
 from support.reach import GOAL, JAR, make
 from support.runs import FORMAT_1, FORMAT_2, briefly, contents
@@ -124,7 +125,7 @@ def test_a_stored_run_resumes_the_same_after_the_defaults_change(runs, change_de
     resume(first, steps=40)
     change_defaults(reach_tolerance=0.1, position_goal_max={"x": 0.2})
     resume(second, steps=40)
-    assert learner.read_checkpoint(second)["steps"] == 40
+    assert read_checkpoint(second)["steps"] == 40
     for name in ("run.json", "policy.npz", "episodes.csv"):
         assert (first / name).read_bytes() == (second / name).read_bytes()
     stored = json.loads((second / "run.json").read_text())

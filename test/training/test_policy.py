@@ -9,7 +9,8 @@ pytest.importorskip("stable_baselines3")
 
 from armgym import backends
 from armgym.errors import ConfigError
-from armgym.training import Policy, evaluate, learner, resume
+from armgym.training import Policy, evaluate, resume
+from armgym.training.checkpoint import read_checkpoint
 from armgym.training.evaluation import wilson
 from support.reach import GOAL, PLAIN, make
 from support.runs import FORMAT_1, briefly
@@ -32,7 +33,7 @@ def test_a_run_of_format_1_loads_with_no_backend_and_still_reaches(name, monkeyp
 def test_a_run_of_format_1_resumes(tmp_path):
     shutil.copytree(FORMAT_1 / "resumable", tmp_path, dirs_exist_ok=True)
     resume(tmp_path, steps=40)
-    assert learner.read_checkpoint(tmp_path)["steps"] == 40
+    assert read_checkpoint(tmp_path)["steps"] == 40
 
 
 def test_the_gripper_and_the_velocities_do_not_change_the_action():

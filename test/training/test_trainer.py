@@ -13,7 +13,9 @@ from stable_baselines3.common.env_checker import check_env
 from armgym import backends
 from armgym.errors import ArmGymError, ConfigError, ConsentError, FaultError
 from armgym.failure import Failure
+from armgym.settings.checking import merged
 from armgym.training import Policy, evaluate, learner, resume, train
+from armgym.training.checkpoint import read_checkpoint, restore
 from armgym.training.progress import read_episodes
 from armgym.training.run_folder import locked
 from support.reach import GOAL, PLAIN, make
@@ -78,7 +80,7 @@ def test_her_learns_when_episodes_go_on_after_success(tmp_path):
 def test_a_run_is_saved_whole_and_resumes_from_all_that_it_knew(tmp_path, id, algorithm):
     steps = 30 if algorithm == "ppo" else 35  # in the middle of an episode
     briefly(tmp_path, id, algorithm=algorithm, steps=steps)
-    first, before = learner.read_checkpoint(tmp_path), weights(tmp_path)
+    first, before = read_checkpoint(tmp_path), weights(tmp_path)
     names = {"run.json", "policy.npz", "checkpoint.pt", "episodes.csv", "curve.png", "tensorboard"}
     (model,) = tmp_path.glob("model-*")
     assert {path.name for path in tmp_path.iterdir()} == {*names, model.name}
@@ -86,7 +88,7 @@ def test_a_run_is_saved_whole_and_resumes_from_all_that_it_knew(tmp_path, id, al
     with pytest.raises(ConfigError, match=f"has had {steps} steps"):
         resume(tmp_path)
     resume(tmp_path, steps=steps + 10)
-    second = learner.read_checkpoint(tmp_path)
+    second = read_checkpoint(tmp_path)
     assert [episode.step for episode in read_episodes(tmp_path)] == [10, 20, 30, steps + 10]
     assert 0 < np.abs(weights(tmp_path) - before).max() < 0.05
     if algorithm != "ppo":
@@ -94,7 +96,9 @@ def test_a_run_is_saved_whole_and_resumes_from_all_that_it_knew(tmp_path, id, al
         assert len(second["replay"]["actions"]) == 45
         assert second["replay"]["timeouts"].nonzero()[:, 0].tolist() == [9, 19, 29, 34, 44]
     if id == GOAL:
-        assert second["replay"]["ep_length"][25:, 0].tolist() == [10] * 5 + [5] * 5 + [10] * 10
+        policy = Policy(tmp_path)
+        restore(model := learner.build(policy.run, policy.make_env(), 0), second, tmp_path)
+        assert model.replay_buffer.ep_length[25:45, 0].tolist() == [10] * 5 + [5] * 5 + [10] * 10
 
 
 def test_the_seed_decides_the_policy(tmp_path):
@@ -161,6 +165,15 @@ def test_nothing_is_overwritten_unasked(tmp_path):
     assert len(list((folder / "tensorboard").iterdir())) == 1
 
 
+def test_a_replay_buffer_that_has_wrapped_round_resumes_with_its_newest_steps(tmp_path):
+    briefly(tmp_path, steps=35, settings=merged(TINY, {"sac": {"arguments": {"buffer_size": 24}}}))
+    first = read_checkpoint(tmp_path)["replay"]["actions"]
+    resume(tmp_path, steps=40)
+    second = read_checkpoint(tmp_path)["replay"]["actions"]
+    assert second[5:].equal(first.roll(-11, 0)[5:])
+    assert not second[:5].equal(first[11:16])
+
+
 def test_a_kill_in_the_middle_of_a_save_leaves_the_last_checkpoint(tmp_path):
     briefly(tmp_path)
     before = (tmp_path / "checkpoint.pt").read_bytes()
@@ -176,7 +189,7 @@ resume(sys.argv[1], steps=40)
     assert killed.returncode == -signal.SIGKILL
     assert (tmp_path / "checkpoint.pt").read_bytes() == before
     resume(tmp_path, steps=40)
-    assert learner.read_checkpoint(tmp_path)["steps"] == 40
+    assert read_checkpoint(tmp_path)["steps"] == 40
 
 
 def test_a_fault_of_the_arm_saves_first_and_consent_is_asked_for_again(
@@ -193,7 +206,7 @@ def test_a_fault_of_the_arm_saves_first_and_consent_is_asked_for_again(
     consent = {"backend": "auto", "allow_real_motion": True}
     with pytest.raises(FaultError):
         briefly(tmp_path, REAL, consent)
-    assert learner.read_checkpoint(tmp_path)["steps"] == 24
+    assert read_checkpoint(tmp_path)["steps"] == 24
     assert "allow_real_motion" not in (tmp_path / "run.json").read_text()
 
     manifest = json.loads((tmp_path / "run.json").read_text())
@@ -212,7 +225,7 @@ def test_a_fault_of_the_arm_saves_first_and_consent_is_asked_for_again(
     assert result.failures["stale_state"] == 1
     assert result.stopped.startswith("the arm holds after a fault, stale_state")
     resume(tmp_path, env_arguments=consent)
-    assert learner.read_checkpoint(tmp_path)["steps"] == 30
+    assert read_checkpoint(tmp_path)["steps"] == 30
 
 
 def test_joint_training_needs_consent_and_announces_each_real_episode(tmp_path, fake_arm, caplog):
@@ -227,7 +240,7 @@ def test_joint_training_needs_consent_and_announces_each_real_episode(tmp_path, 
     assert 0 < real < 8
     assert len(fake_arm[0].targets) in (10 * real, 10 * real + 5)
     assert caplog.text.count("the real arm moves now") == -(-len(fake_arm[0].targets) // 10)
-    assert len(learner.read_checkpoint(tmp_path)["replay"]["actions"]) == 85
+    assert len(read_checkpoint(tmp_path)["replay"]["actions"]) == 85
 
 
 @pytest.mark.parametrize(

@@ -6,6 +6,7 @@ import json
 from pathlib import Path
 from typing import Any
 
+from armgym import interrupts
 from armgym.cli.train import add_env_options, env_arguments
 from armgym.errors import BackendError, ConfigError
 
@@ -24,6 +25,7 @@ def add_commands(commands: Any) -> None:
     parser.set_defaults(run=_run)
 
 
+@interrupts.watched(sigterm=True)
 def _run(parsed: argparse.Namespace) -> None:
     from armgym.teaching.gif import save_gif
     from armgym.training import Policy, evaluate

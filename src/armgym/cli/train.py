@@ -1,13 +1,14 @@
 """`armgym train`: from an id to a run folder."""
 
 import argparse
+import contextlib
 import os
 import shlex
-import signal
 import sys
 from pathlib import Path
 from typing import Any
 
+from armgym import interrupts
 from armgym.errors import BackendError, ConfigError
 
 
@@ -68,9 +69,9 @@ def env_arguments(parsed: argparse.Namespace) -> dict[str, Any]:
     return arguments
 
 
+@interrupts.watched(sigterm=True)
 def _run(parsed: argparse.Namespace) -> None:
     from armgym import training
-    from armgym.training.run import Manifest
     from armgym.training.run_folder import CHECKPOINT
 
     if parsed.real_share is not None and not (parsed.real_id or parsed.resume):
@@ -79,27 +80,35 @@ def _run(parsed: argparse.Namespace) -> None:
     chosen = {key: value for key in keys if (value := getattr(parsed, key)) is not None}
     common = {"steps": parsed.steps, "progress": parsed.progress}
     given, folder = env_arguments(parsed), shlex.quote(str(parsed.out))
-    previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    checkpoint = parsed.out.expanduser() / CHECKPOINT
+    before = _modified(checkpoint)
     try:
         if parsed.resume:
-            _refuse_changes(
-                Manifest.read(parsed.out), parsed.out, given, {"id": parsed.id, **chosen}
-            )
+            _refuse_changes(checkpoint.parent, given, {"id": parsed.id, **chosen})
             training.resume(parsed.out, env_arguments=given, **common)
         else:
             common["overwrite"] = parsed.overwrite
             training.train(parsed.id, parsed.out, env_arguments=given, **common, **chosen)
     except (KeyboardInterrupt, BackendError):
-        if (parsed.out / CHECKPOINT).exists():
+        if before and parsed.overwrite and _modified(checkpoint) == before:
+            print(f"{folder} still holds the old run, unchanged", file=sys.stderr)
+        elif _modified(checkpoint):
             print(f"{folder} holds the last checkpoint: add --resume to go on", file=sys.stderr)
         raise
-    finally:
-        signal.signal(signal.SIGTERM, previous)
     print(f"Saved {folder}. To try it: armgym eval {folder}")
 
 
-def _refuse_changes(run: Any, folder: Path, given: dict[str, Any], chosen: dict[str, Any]) -> None:
+def _modified(path: Path) -> int | None:
+    with contextlib.suppress(OSError):
+        return path.stat().st_mtime_ns
+    return None
+
+
+def _refuse_changes(folder: Path, given: dict[str, Any], chosen: dict[str, Any]) -> None:
     """The command that began a run may be repeated with `--resume`, but not altered."""
+    from armgym.training.run import Manifest
+
+    run = Manifest.read(folder)
     stored = {**dict(run), "algorithm": run.recipe.algorithm}
     if settings := chosen.pop("settings", None):
         task = run.make_env(run.id, run.resolved_in(folder, given), {}).unwrapped.task

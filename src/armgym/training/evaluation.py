@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from armgym import backends
+from armgym import backends, interrupts
 from armgym.errors import BackendError, ConfigError
 from armgym.teaching.sketch import Sketch
 from armgym.training.policy import Policy
@@ -61,13 +61,14 @@ class Evaluation:
 
 
 def wilson(successes: int, trials: int) -> tuple[float, float]:
-    """A 95% interval for a rate, which stays honest at 0 and at 100%."""
+    """A 95% interval for a rate, which keeps its width at 0 and at 100%."""
     z = NormalDist().inv_cdf(0.975)
     middle = (successes + z * z / 2) / (trials + z * z)
     half = z * math.sqrt(successes * (trials - successes) / trials + z * z / 4) / (trials + z * z)
     return max(round(middle - half, 12), 0.0), min(round(middle + half, 12), 1.0)
 
 
+@interrupts.watched()
 def evaluate(
     policy: Callable[[Any], Any],
     env: Any,
@@ -96,13 +97,16 @@ def evaluate(
     stopped = None
     try:
         for episode in range(episodes):
+            interrupts.check()
             observation, _ = env.reset(seed=None if episode else first_seed)
             played.append(infos := [])
             if sketch:
                 sketch.start_path()
             done = False
             while not done:
-                observation, _, terminated, truncated, info = env.step(policy(observation))
+                action = policy(observation)
+                interrupts.check()
+                observation, _, terminated, truncated, info = env.step(action)
                 infos.append(info)
                 done = terminated or truncated
                 filmed = episode < FILMED_EPISODES and (done or len(infos) < FILMED_STEPS)

@@ -26,6 +26,8 @@ class Hindsight(HerReplayBuffer):
         super().add(*step)
 
     def _get_virtual_samples(self, steps: Any, envs: Any, normaliser: Any = None) -> Any:
+        # This name is private, so pyproject.toml bounds the version. The public way to a step's
+        # penalty, `copy_info_dict`, deep-copies an `info` for every sample.
         batch = super()._get_virtual_samples(steps, envs, normaliser)
         after = batch.next_observations
         goals = after["achieved_goal"].cpu().numpy(), after["desired_goal"].cpu().numpy()

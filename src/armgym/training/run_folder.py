@@ -88,7 +88,7 @@ def has_unfinished_save(folder: Path) -> bool:
 
 
 def save(
-    folder: Path, writers: Mapping[str, Writer], model: ModelFiles | None, new_run: bool
+    folder: Path, writers: Mapping[str, Writer], model: ModelFiles | None, overwrite: bool
 ) -> None:
     """Write all the files under temporary names, and only then put them in their places.
 
@@ -96,7 +96,7 @@ def save(
         folder: The run folder.
         writers: What writes each file, by the file's name.
         model: The robot and the camera, unless the folder is known to have them.
-        new_run: Remove the files of any run that was there before.
+        overwrite: Remove the files of the run that was there before.
     """
     try:
         _remove_partials(folder)
@@ -109,13 +109,13 @@ def save(
             if model and not (folder / model.name).exists():
                 model.write(_partial(folder, _MODEL))
                 _partial(folder, _MODEL).rename(folder / model.name)
-            if new_run:  # first, so that a manifest is never beside the weights of another run
+            if overwrite:  # first, so that a manifest is never beside the weights of another run
                 weights = folder / POLICY, folder / CHECKPOINT
                 for path in (*folder.glob(f"{LOGS}/*{LOG_SUFFIX}"), *weights):
                     path.unlink(missing_ok=True)
             for name in _ORDER:
                 _partial(folder, name).replace(folder / name)
-            if model and new_run:
+            if model and overwrite:
                 for unused in set(_models(folder)) - {folder / model.name}:
                     shutil.rmtree(unused.rename(_partial(folder, _MODEL)))
     finally:

@@ -1,24 +1,18 @@
 """Train a policy into a run folder, or go on with one."""
 
 import os
-import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from functools import partial
 from pathlib import Path
-from statistics import fmean
 from typing import Any
 
 import torch
-from stable_baselines3.common.callbacks import BaseCallback
-from stable_baselines3.common.logger import Logger
-from tqdm import tqdm
 
-from armgym import backends
+from armgym import backends, interrupts
 from armgym.envs.catalogue import find
 from armgym.errors import ConfigError
 from armgym.settings.checking import Source
-from armgym.training import learner, run_folder
+from armgym.training import checkpoint, learner, run_folder
 from armgym.training.env_arguments import (
     FILES,
     OF_THE_STACK,
@@ -29,19 +23,19 @@ from armgym.training.env_arguments import (
     resolve,
     storable,
 )
-from armgym.training.event_log import EventLog
+from armgym.training.loop import TrainingLoop
 from armgym.training.model_files import ModelFiles
-from armgym.training.policy import Policy, write_policy
+from armgym.training.policy import Policy
 from armgym.training.policy_spec import PolicySpec
-from armgym.training.progress import WINDOW, Episode, write_curve, write_episodes
 from armgym.training.recipe import Recipe
-from armgym.training.run import MANIFEST, Manifest, versions
-from armgym.training.run_folder import CHECKPOINT, CURVE, EPISODES, LOGS, POLICY
+from armgym.training.run import Manifest, versions
+from armgym.training.run_folder import CHECKPOINT, POLICY
 from armgym.wrappers import SimAndReal, observation_gains
 
 REAL_SHARE = 0.1
 
 
+@interrupts.watched()
 def train(
     id: str,
     out: str | os.PathLike[str],
@@ -58,13 +52,15 @@ def train(
 ) -> Policy:
     """Train a new policy. If this is interrupted, or the env raises, it saves and then raises.
 
+    A run that `overwrite` replaces stays as it is until the new learner's first update.
+
     Args:
         id: Any of armgym's ids, or `module:Id`.
         out: The run folder: new or empty, unless `overwrite` lets it replace a run.
         algorithm: `sac`, `td3` or `ppo`. The first two use HER on a goal id.
         steps: How many env steps, if not the algorithm's default.
         seed: The same seed gives the same policy, in simulation on one machine.
-        settings: Overrides part of `config/training.yaml`.
+        settings: Overrides part of the task's training recipe.
         env_arguments: For `gymnasium.make`.
         real_id: A real arm's id, to draw `real_share` of the episodes from. It takes the same
             arguments, and `attach`, `namespace` and `allow_real_motion` are its alone.
@@ -95,10 +91,11 @@ def train(
         run_folder.check_new_run(folder, files, overwrite)
         model = learner.build(run, env, seed)
         _start(env)
-        _Session(run, folder, files, True, [], progress).learn(model)
+        TrainingLoop(model, run, folder, files).learn(progress)
     return Policy(folder)
 
 
+@interrupts.watched()
 def resume(
     out: str | os.PathLike[str],
     *,
@@ -116,24 +113,36 @@ def resume(
         progress: Show a progress bar.
     """
     given, folder = dict(env_arguments or {}), Path(out).expanduser()
-    run = Manifest.read(folder)
-    resolved, files = run.resolved_in(folder, given), None
-    if run.resolved is None:  # format 1 becomes format 2 at the first save
-        resolved = resolve(make(run.id, resolved))
-        files = ModelFiles.of(resolved)
-        run = run.model_copy(update=_stored_arguments(run.arguments, resolved, files))
-    _refuse_other_arguments(run, resolved, given)
-    given = {key: value for key, value in given.items() if key not in FILES}
-    run = run.model_copy(update={"recipe": run.recipe.with_steps(steps)})
-    with _env(run, resolved, given) as env, _one_thread(run), run_folder.locked(folder):
-        state = learner.read_checkpoint(folder)
-        if state["steps"] >= run.recipe.steps:
-            raise ConfigError(f"{folder} has had {state['steps']} steps: ask for more with --steps")
-        model = learner.build(run, env, run.seed + state["steps"])  # new goals, new exploration
-        learner.restore(model, state)
-        _start(env)
-        episodes = [Episode(*row) for row in state["episodes"]]
-        _Session(run, folder, files, False, episodes, progress).learn(model)
+    with run_folder.locked(folder):
+        run = Manifest.read(folder)
+        resolved, files = run.resolved_in(folder, given), None
+        if run.resolved is None:  # format 1 becomes format 2 at the first save
+            resolved = resolve(make(run.id, resolved))
+            files = ModelFiles.of(resolved)
+            run = run.model_copy(update=_stored_arguments(run.arguments, resolved, files))
+        _refuse_other_arguments(run, resolved, given)
+        given = {key: value for key, value in given.items() if key not in FILES}
+
+        # A kill in the middle of a run's first save leaves the manifest and no weights.
+        has_weights = any((folder / name).exists() for name in (CHECKPOINT, POLICY))
+        state = checkpoint.read_checkpoint(folder) if has_weights else {}
+        done = state.get("steps", 0)
+        recipe = run.recipe.with_steps(steps)
+        if done < recipe.steps:
+            run = run.model_copy(update={"recipe": recipe})
+        elif not run_folder.has_unfinished_save(folder):
+            raise ConfigError(f"{folder} has had {done} steps: ask for more with --steps")
+
+        with _env(run, resolved, given) as env, _one_thread(run):
+            model = learner.build(run, env, run.seed + done)  # new goals, new exploration
+            if has_weights:
+                checkpoint.restore(model, state, folder)
+            loop = TrainingLoop(model, run, folder, files, state.get("episodes", []))
+            if done < recipe.steps:
+                _start(env)
+                loop.learn(progress)
+            else:
+                loop.save()
     return Policy(folder)
 
 
@@ -185,7 +194,7 @@ def _env(run: Manifest, resolved: Mapping[str, Any], given: Mapping[str, Any]) -
 
 
 def _start(env: Any) -> None:
-    """Start the backends, which moves nothing: a refusal comes before the folder changes."""
+    """Start the backends, which moves nothing, so that a missing one shows at once."""
     for one in (env.real, env.sim) if isinstance(env, SimAndReal) else (env,):
         one.get_wrapper_attr("arm").start()
 
@@ -200,68 +209,3 @@ def _one_thread(run: Manifest) -> Iterator[None]:
         yield
     finally:
         torch.set_num_threads(threads)
-
-
-class _Session(BaseCallback):
-    """One stretch of training: it keeps the episodes, the progress bar and the checkpoints."""
-
-    def __init__(
-        self,
-        run: Manifest,
-        folder: Path,
-        files: ModelFiles | None,
-        new: bool,
-        episodes: list[Episode],
-        bar: bool,
-    ) -> None:
-        super().__init__()
-        self._run, self._folder, self._episodes, self._shows_bar = run, folder, episodes, bar
-        self._files, self._new = files, new
-        self._real = find(run.id).kwargs["real"]
-        self._saved_at = time.monotonic()
-
-    def learn(self, model: Any) -> None:
-        total, done = self._run.recipe.steps, model.num_timesteps
-        self._save(model)
-        log = EventLog()
-        log.store_in(self._folder / LOGS)
-        model.set_logger(Logger(None, [log]))
-        hidden = None if self._shows_bar else True  # None hides it from all but a terminal
-        self._bar = tqdm(total=total, initial=done, unit="step", disable=hidden)
-        try:
-            model.learn(total - done, self, reset_num_timesteps=False)
-        finally:
-            self._bar.close()
-            self._save(model)
-            model.logger.close()
-
-    def _on_step(self) -> bool:
-        self._bar.update()
-        (info,) = self.locals["infos"]
-        if ended := info.get("episode"):
-            flags = int(info["is_success"]), int(info.get("real", self._real))
-            self._episodes.append(Episode(self.num_timesteps, ended["l"], ended["r"], *flags))
-            rate = fmean(episode.success for episode in self._episodes[-WINDOW:])
-            self._bar.set_postfix_str(f"success {rate:.0%}", refresh=False)
-        return True
-
-    def _on_rollout_start(self) -> None:
-        # Between episodes, where a real arm misses no deadline. PPO's rollouts end anywhere.
-        between = self._episodes and self._episodes[-1].step == self.model.num_timesteps
-        due = time.monotonic() - self._saved_at >= self._run.recipe.checkpoint_seconds
-        if due and (between or self._run.recipe.algorithm == "ppo"):
-            self._save(self.model)
-
-    def _save(self, model: Any) -> None:
-        # A learner that has diverged must not replace one that had not.
-        if all(weights.isfinite().all() for weights in model.policy.parameters()):
-            writers: dict[str, run_folder.Writer] = {
-                MANIFEST: self._run.write,
-                CHECKPOINT: partial(learner.write_checkpoint, model, self._episodes),
-                POLICY: partial(write_policy, model.policy),
-                EPISODES: partial(write_episodes, self._episodes),
-                CURVE: partial(write_curve, self._episodes, self._run.id),
-            }
-            run_folder.save(self._folder, writers, self._files, self._new)
-            self._files, self._new = None, False
-        self._saved_at = time.monotonic()
