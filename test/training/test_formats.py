@@ -71,7 +71,7 @@ def register():
 
 @pytest.fixture
 def mesh_robot(tmp_path):
-    """The file of an RX200 with a textured mesh on its base, whose name is odd."""
+    """The file of an RX200 with a textured mesh on its base, soft limits and an odd name."""
     folder = tmp_path / "originals"
     for name in ("meshes", "textures"):
         (folder / name).mkdir(parents=True)
@@ -80,8 +80,11 @@ def mesh_robot(tmp_path):
     (folder / "meshes/paint.mtl").write_text("newmtl red\nmap_Kd ../textures/red.png\n")
     Image.new("RGB", (2, 2), "red").save(folder / "textures/red.png")
     mesh = '<geometry><mesh filename="package://parts/meshes/a part.obj"/></geometry>'
-    part = f"<visual>{mesh}</visual><collision>{mesh}</collision></link>"
+    lost = '<material name="lost"><texture filename="absent.png"/></material>'
+    part = f"<visual>{mesh}{lost}</visual><collision>{mesh}</collision></link>"
     urdf = Robot("rx200").urdf.replace("</link>", part, 1)
+    soft = '<safety_controller soft_lower_limit="-1" soft_upper_limit="1.5" k_velocity="1"/>'
+    urdf = urdf.replace("<limit ", f"{soft}<limit ", 1)
     (folder / "arm.urdf").write_text(urdf.replace('<robot name="', '<robot name="$${x} '))
     profile = (CONFIG / "rx200.yaml").read_text().replace("rx200.urdf.xacro", "arm.urdf")
     (folder / "arm.yaml").write_text(f"{profile}packages: {{parts: .}}\n")
@@ -191,7 +194,10 @@ def test_a_moved_run_needs_neither_the_robots_files_nor_the_cameras(mesh_robot, 
     with policy.make_env(backend=backend, max_episode_steps=2) as env:
         assert evaluate(policy, env, 1).stopped is None
         assert env.unwrapped.episodes.sensor.camera.field_of_view == 101
-        for ours, theirs in zip(setup_of(env).robot.collisions, original.collisions, strict=True):
+        copy = setup_of(env).robot
+        assert (copy.soft_lower[0], copy.soft_upper[0]) == (-1, 1.5)
+        assert copy.urdf.partition(">")[0] == original.urdf.partition(">")[0]
+        for ours, theirs in zip(copy.collisions, original.collisions, strict=True):
             np.testing.assert_array_equal(ours.pose, theirs.pose)
             np.testing.assert_array_equal(ours.size, theirs.size)
 

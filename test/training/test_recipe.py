@@ -90,6 +90,7 @@ def test_numbers_are_numbers_however_they_are_written(tmp_path):
         """
         steps: 4e2
         network: ["32", 1e1]
+        reach:  # nothing yet
         sac:
           arguments: {tau: 5e-3, buffer_size: 1e5, batch_size: "64", learning_starts: 1.0e+3,
             gamma: '0.97', ent_coef: 1E-1, replay_buffer_kwargs: {n_sampled_goal: "8"}}
@@ -110,6 +111,7 @@ def test_numbers_are_numbers_however_they_are_written(tmp_path):
         ("arguments: {tau: 0,005, gamma: 0.9}", "tau: .* not 0,005"),
         ("arguments:\n  ent_coef: auto_0,1", "ent_coef: .*decimal point"),
         ("steps: 100,000", "steps: .*no comma"),
+        ("reach: 50", "reach should hold keys"),
         ("steps: yes", "steps: should be a whole number"),
         ("arguments: {gamma: 97}", "gamma should be less than or equal to 1"),
         ("arguments: {gamma: .nan}", "gamma should be"),

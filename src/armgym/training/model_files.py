@@ -3,29 +3,18 @@
 import hashlib
 import json
 import os
-import re
-import xml.etree.ElementTree as ET
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
-from urllib.parse import unquote
 
 from armgym.errors import ConfigError
 from armgym.model.camera import Camera
-from armgym.model.description import file_of
 from armgym.model.robot import Robot
+from armgym.model.standalone import standalone_files
 
 PREFIX = "model-"
-
-_PICTURES = (".bmp", ".jpeg", ".jpg", ".png", ".tga", ".tif", ".tiff")
-_REFERENCES = {
-    ".obj": (rb"(?m)^\s*mtllib\s+(.+)", (".mtl",)),
-    ".mtl": (rb"(?m)^\s*(?:map_\w+|bump)\s+(.+)", _PICTURES),
-    ".dae": (rb"<init_from>([^<]+)<", _PICTURES),
-}
-"""By a file's suffix: how it names other files, and the suffixes that those may have."""
 
 
 @dataclass(frozen=True)
@@ -74,37 +63,10 @@ class ModelFiles:
 
 
 def _robot(robot: Robot) -> dict[str, bytes]:
-    """Its file, its description as plain URDF, and each mesh and texture in a numbered folder."""
-    urdf = robot.to_store()
-    files: dict[str, bytes] = {}
-    copies: dict[Path, str] = {}
-    for element in urdf.iterfind(".//*[@filename]"):
-        source = Path(os.path.normpath(file_of(element.attrib["filename"])))
-        if source not in copies:
-            group = [source, *_referred_to_by(source)] if source.is_file() else [source]
-            root = os.path.commonpath([path.parent for path in group])
-            names = {path: f"meshes/{len(copies)}/{path.relative_to(root)}" for path in group}
-            files |= {name: _read(path) for path, name in names.items() if path.is_file()}
-            copies[source] = names[source]
-        element.set("filename", copies[source])
-    text = ET.tostring(urdf, encoding="unicode")
-    files["robot.urdf"] = re.sub(r"\$+[{(]", r"$\g<0>", text).encode()  # xacro's escape
+    """Its file, its description as plain URDF, and its meshes and textures."""
+    files = {str(path): data for path, data in standalone_files(robot.to_store()).items()}
     profile = robot.profile.model_dump(mode="json", exclude={"xacro_arguments", "packages"})
     return files | {"robot.yaml": _yaml(profile | {"description": "robot.urdf"})}
-
-
-def _referred_to_by(path: Path) -> Iterator[Path]:
-    """The materials and textures of a mesh, which simulators read from beside it."""
-    if path.suffix.lower() not in _REFERENCES:
-        return
-    pattern, suffixes = _REFERENCES[path.suffix.lower()]
-    for match in re.findall(pattern, _read(path)):
-        text = os.fsdecode(match).strip().replace("\\", "/")
-        for name in dict.fromkeys([text, unquote(text), *text.split()]):
-            other = Path(os.path.normpath(path.parent / name))
-            if other.suffix.lower() in suffixes and not name.startswith("/") and other.is_file():
-                yield other
-                yield from _referred_to_by(other)
 
 
 def _read(path: Path) -> bytes:

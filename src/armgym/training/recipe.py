@@ -121,10 +121,8 @@ def _typed(arguments: Mapping[str, Any], algorithm: str, origin: str) -> dict[st
     return {**arguments, **dict(checked)}
 
 
-def _applying(layer: object, algorithm: str, task: Task, origin: str) -> dict[str, Any]:
+def _applying(layer: Mapping[str, Any], algorithm: str, task: Task, origin: str) -> dict[str, Any]:
     """The keys of `layer`, overridden by those of each section that applies."""
-    if not isinstance(layer, Mapping):
-        raise ConfigError(f"{origin}: a section should hold keys, not {layer!r:.80}")
     randomisation = task.config.randomisation
     sections = {
         **{name: name == algorithm for name in ALGORITHMS},
@@ -137,10 +135,14 @@ def _applying(layer: object, algorithm: str, task: Task, origin: str) -> dict[st
     for key, value in layer.items():
         if key in Recipe.model_fields:
             values[key] = value
-        elif key not in sections and not (isinstance(value, Mapping) and _in_any_recipe(key)):
+        elif key not in sections and not (
+            isinstance(value, Mapping | None) and _in_any_recipe(key)
+        ):
             raise ConfigError(f"{origin}: {unknown('key', key, [*Recipe.model_fields, *sections])}")
     for name, applies in sections.items():
-        if applies and name in layer:
+        if applies and layer.get(name) is not None:
+            if not isinstance(layer[name], Mapping):
+                raise ConfigError(f"{origin}: {name} should hold keys, not {layer[name]!r:.80}")
             values = merged(values, _applying(layer[name], algorithm, task, origin))
     return values
 
