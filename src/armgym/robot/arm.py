@@ -46,12 +46,8 @@ class Arm:
         self.backend: Backend | None = None
         self.left_in_parent = False
         self._start_backend, self._real = start_backend, setup.options.real
-        options = setup.options
-        self._loops, self._period, self._ramp_time = (
-            options.loops,
-            options.period,
-            options.ramp_time,
-        )
+        self._loops, self._period = setup.options.loops, setup.options.period
+        self._ramp_time = setup.options.ramp_time
         randomised = setup.config.randomisation.enabled and not self._real
         self._randomiser = Randomiser(setup, self.actions) if randomised else None
         self._homing: Homing | None = None
