@@ -33,7 +33,7 @@ def test_a_text_mesh_is_read_in_any_encoding(suffix, encoding, name, tmp_path):
         ".obj": f"# {name}\n" + CUBE.export(file_type="obj").split("\n", 1)[1],
         ".dae": (tmp_path / "plain.dae").read_text().replace("centimetre", name),
     }[suffix]
-    data = text.replace("\n", "\r\n").encode(encoding)
+    data = text.replace("\n", "\r" if encoding == "cp1252" else "\r\n").encode(encoding)
     assert_is_the_cube(read(tmp_path, f"cap{suffix}", data))
 
 
@@ -69,6 +69,12 @@ def test_an_empty_mesh_has_no_parts(name, data, tmp_path):
 def test_a_damaged_mesh_is_not_taken_for_an_empty_one(data, cause, tmp_path):
     with pytest.raises(ConfigError, match=cause):
         read(tmp_path, "a.stl", data)
+
+
+def test_a_collada_file_whose_scene_has_lost_its_geometry_is_refused(tmp_path):
+    write_collada(file := tmp_path / "a.dae", CUBE)
+    with pytest.raises(ConfigError, match="holds none of its triangles"):
+        read(tmp_path, "a.dae", file.read_bytes().replace(b'url="#g"', b'url="#lost"'))
 
 
 def test_an_obj_has_the_colours_of_its_material_file_and_may_have_quads(tmp_path):

@@ -24,7 +24,7 @@ _STL_HEADER, _STL_TRIANGLE = 84, 50  # bytes of a binary file
 
 # What a file without triangles may hold. Any other such file is damaged, or is not a mesh.
 _EMPTY = {
-    ".stl": re.compile(rb"|solid.*\s+endsolid.*", re.IGNORECASE),
+    ".stl": re.compile(rb"|solid(?!.*vertex).*\s+endsolid.*", re.IGNORECASE),
     ".obj": re.compile(rb"(?:\s*+(?:#|(?:[gos]|mtllib|usemtl)\b).*+)*+"),
 }
 
@@ -66,7 +66,7 @@ def read(path: Path, scale: tuple[float, ...]) -> list[Part]:
 
 
 def content(path: Path) -> bytes:
-    """A file's bytes without what some readers trip on: padding, byte order marks and UTF-16.
+    """A file's bytes without what some readers trip on: padding, byte order marks, CR and UTF-16.
 
     Other encodings need no decoding, because all but names and comments is ASCII in them.
     """
@@ -77,6 +77,7 @@ def content(path: Path) -> bytes:
         return data
     if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         data = data.decode("utf-16", "replace").encode()
+    data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     return re.sub(rb"^\s*<\?xml.*?\?>", b"", data.removeprefix(codecs.BOM_UTF8))
 
 
@@ -99,7 +100,10 @@ def _parts(path: Path) -> Iterator[Part]:
     if data.startswith(b"version https://git-lfs"):
         raise ValueError("it is a Git LFS pointer; run `git lfs pull` in its repository")
     if suffix == ".dae":
-        yield from _collada_parts(_ascii(data)) if data.strip() else ()
+        parts = list(_collada_parts(_ascii(data))) if data.strip() else []
+        if not parts and re.search(rb"<p>\s*\d", data):
+            raise ValueError("its scene holds none of its triangles")
+        yield from parts
         return
     binary = suffix == ".stl" and _binary_stl_size(data)
     if binary == _STL_HEADER or (not binary and _EMPTY[suffix].fullmatch(data.strip())):
@@ -161,8 +165,6 @@ def _collada_parts(data: bytes) -> Iterator[Part]:
             corners = faces.vertex[faces.vertex_index].astype(float)
             colour = (*diffuse[:3], 1.0) if isinstance(diffuse, tuple) else None
             yield Part(corners * (document.assetInfo.unitmeter or 1), colour)
-    if document.errors and not any(map(len, (each.primitives for each in document.geometries))):
-        raise ValueError(document.errors[0])
 
 
 def _with_area(triangles: Array) -> Array:

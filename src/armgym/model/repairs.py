@@ -1,6 +1,7 @@
 """Make a vendor's description into one that every simulator, RViz and MoveIt read alike."""
 
 import copy
+import logging
 import xml.etree.ElementTree as ET
 from typing import Any
 
@@ -12,6 +13,8 @@ from armgym.model.elements import numbers
 from armgym.model.meshes import THINNEST, Mesh
 from armgym.model.rotations import roll_pitch_yaw
 from armgym.model.shapes import Shape
+
+logger = logging.getLogger(__name__)
 
 STAND_IN_MASS, STAND_IN_INERTIA = 0.1, 1e-4
 """In kg and kg m². The servo law decides how joints move, so the figures hardly matter."""
@@ -175,7 +178,9 @@ def _fill_solids(link: ET.Element, parsed: Any, needed: bool) -> None:
 
 
 def _add_boxes(link: ET.Element, mesh: Mesh) -> None:
-    for box in mesh.boxes():
+    if not (boxes := mesh.boxes()):
+        logger.warning("the mesh %s has no surface, and is left out", mesh.path)
+    for box in boxes:
         solid = ET.SubElement(link, "collision")
         xyz, rpy = map(description.words, (box.pose[:3, 3], roll_pitch_yaw(box.pose)))
         ET.SubElement(solid, "origin", xyz=xyz, rpy=rpy)

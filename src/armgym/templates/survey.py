@@ -91,7 +91,7 @@ def survey(robot: Robot) -> Survey:
     low, high = np.minimum(usual[0], used.min(0) - room), np.maximum(usual[1], used.max(0) + room)
     workspace = np.round([low, high], surveyor.decimals)
     radius = np.cbrt(LUCK * np.ptp(goals, axis=0).prod() * 3 / (4 * np.pi))
-    tolerance = min(TOLERANCE, float(f"{radius:.2g}"))
+    tolerance = min(TOLERANCE, float(f"{0.95 * radius:.2g}"))  # which never rounds up past it
     action_limit = abs(surveyor.range).max(axis=0)
     return Survey(home, action_limit, workspace, goals, tolerance, surveyor.close)
 
