@@ -53,6 +53,7 @@
   <exec_depend>joint_state_broadcaster</exec_depend>
   <exec_depend>joint_state_topic_hardware_interface</exec_depend>
   <exec_depend>joint_trajectory_controller</exec_depend>
+  <exec_depend>position_controllers</exec_depend>
 
   <!-- Gazebo Harmonic; gz_sim_vendor has Python bindings from 0.0.13 -->
   <exec_depend>gz_ros2_control</exec_depend>

@@ -9,6 +9,8 @@
       type: joint_trajectory_controller/JointTrajectoryController
     joint_state_broadcaster:
       type: joint_state_broadcaster/JointStateBroadcaster
+    position_controller:  # the real stack's stand-in for a driver, on mock hardware
+      type: position_controllers/JointGroupPositionController
 
 /**/arm_controller:
   ros__parameters:

@@ -9,6 +9,8 @@ table_z: 0.0
 safety_z_margin: 0.03
 safety_z_margin_strict: 0.03  # the real arm uses the _strict keys
 collision_margin: 0.005       # kept between links, and to obstacles
+obstacle_margin: 0.0          # kept to obstacles, where it is more than collision_margin
+obstacle_margin_strict: 0.03  # covers how far a real arm strays from its path
 obstacles: []                 # boxes: {name: jar, position: [x, y, z], size: [x, y, z]}
 
 # Motion

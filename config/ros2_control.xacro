@@ -1,6 +1,6 @@
 <?xml version="1.0"?>
 <!-- The ros2_control tag for any robot. Only the hardware plugin differs between the stacks.
-     The arm node's description adds a <joint> for each of the robot's. -->
+     armgym adds a <joint> for each of the robot's. -->
 <robot name="ros2_control" xmlns:xacro="http://www.ros.org/wiki/xacro">
   <xacro:arg name="hardware" default="gazebo"/>
   <xacro:arg name="guard" default=""/>
@@ -15,7 +15,7 @@
         <plugin>mock_components/GenericSystem</plugin>
         <param name="calculate_dynamics">true</param>
       </xacro:if>
-      <xacro:if value="${hardware == 'driver'}">
+      <xacro:if value="${hardware == 'topics'}">
         <plugin>joint_state_topic_hardware_interface/JointStateTopicSystem</plugin>
         <param name="joint_commands_topic">$(arg guard)/commands</param>
         <param name="joint_states_topic">$(arg guard)/joint_states</param>

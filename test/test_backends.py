@@ -17,4 +17,3 @@ class TestGazebo(BackendContract):
 @pytest.mark.ros
 class TestRos2(BackendContract):
     arguments = {"backend": "ros2"}  # noqa: RUF012
-    speed_tolerance = 0.15  # the controller acts a tick late, so its ramp is a tick shorter

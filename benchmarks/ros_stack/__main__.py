@@ -9,14 +9,18 @@ import subprocess
 import sys
 import time
 from contextlib import closing
+from pathlib import Path
 
 import gymnasium
 import numpy as np
 import psutil
 import stock
 
+sys.path.insert(0, str(Path(__file__).parents[2] / "test"))
+
 from armgym.process import Child
 from armgym.teaching.steering import towards
+from support.stacks import open_loop, stack_processes
 
 
 def make(backend="ros2", **arguments):
@@ -30,22 +34,6 @@ def run(env, steps):
         if any(env.step(env.action_space.sample())[2:4]):
             env.reset()
     return steps / (time.perf_counter() - start)
-
-
-def open_loop(env):
-    """The joints and the end effector over 40 seeded random steps."""
-    env.reset(seed=0)
-    env.action_space.seed(0)
-    arm, path = env.unwrapped.arm, []
-    for _ in range(40):
-        env.step(env.action_space.sample())
-        path.append(np.r_[arm.position[0], arm.ee[0]])
-    return np.array(path)
-
-
-def stack_processes(env):
-    launch = psutil.Process(env.unwrapped.arm.backend.stack.child.pid)
-    return [launch, *launch.children(recursive=True)]
 
 
 def speed():

@@ -9,7 +9,6 @@ from pathlib import Path
 
 import numpy as np
 import yaml
-from ament_index_python import get_package_prefix
 from builtin_interfaces.msg import Duration
 from ros_gz_interfaces.srv import ControlWorld
 from rosgraph_msgs.msg import Clock
@@ -20,11 +19,11 @@ from armgym.core import Setup
 from armgym.paths import CONFIG
 from armgym.process import Child
 from armgym.ros.blocking_node import BlockingNode
-from armgym.ros.description import describe
+from armgym.ros.control.gazebo import add_ros2_control
 from armgym.ros.messages import nanoseconds
-from armgym.ros.stack import Stack
+from armgym.ros.stack_files import describe
 from armgym.settings.options import Options
-from armgym.sim.gazebo.sdf import SdfWorld, add
+from armgym.sim.gazebo.sdf import SdfWorld
 
 CONTROL = "/world/cafe/control"
 PERIOD_NS = 100_000_000
@@ -36,14 +35,11 @@ def launch(setup, tick, folder, cleanup):
     controllers["/**/arm_controller"]["ros__parameters"]["joints"] = list(setup.robot.joints[:5])
     del controllers["/**/joint_state_broadcaster"]
     (folder / "controllers.yaml").write_text(yaml.safe_dump(controllers))
-    urdf = {"robot_description": describe(Stack(setup, "gazebo"))}
+    urdf = {"robot_description": describe(setup, "gazebo")}
     (folder / "urdf.yaml").write_text(yaml.safe_dump({"/**": {"ros__parameters": urdf}}))
 
     scene = SdfWorld(setup, tick, visible=False)
-    library = Path(get_package_prefix("gz_ros2_control"), "lib/libgz_ros2_control-system.so")
-    name = "gz_ros2_control::GazeboSimROS2ControlPlugin"
-    plugin = add(scene.arms[0], "plugin", filename=str(library), name=name)
-    add(plugin, "parameters", str(folder / "controllers.yaml"))
+    add_ros2_control(scene, str(folder / "controllers.yaml"), gain=0.1)  # the plugin's default
     (folder / "world.sdf").write_text(scene.text())
 
     environment = {"GZ_PARTITION": uuid.uuid4().hex, "GZ_IP": "127.0.0.1"}
@@ -73,10 +69,10 @@ def steps_per_second(tick, steps):
         spawner = launch(
             setup, tick, Path(cleanup.enter_context(tempfile.TemporaryDirectory())), cleanup
         )
-        link = cleanup.enter_context(closing(BlockingNode("stock", "/")))
-        link.wait(lambda: spawner.poll() is not None, 120, "the spawner")
+        ros = cleanup.enter_context(closing(BlockingNode("stock", "/")))
+        ros.wait(lambda: spawner.poll() is not None, 120, "the spawner")
         assert spawner.poll() == 0, spawner.tail()
-        node = link.node
+        node = ros.node
         node.create_subscription(
             Clock, "/clock", lambda m: last.update(now=nanoseconds(m.clock)), 1
         )
@@ -84,11 +80,11 @@ def steps_per_second(tick, steps):
             JointState, "/joint_states", lambda m: last.update(seen=nanoseconds(m.header.stamp)), 1
         )
         commands = node.create_publisher(JointTrajectory, "/arm_controller/joint_trajectory", 1)
-        link.wait(lambda: len(last) == 2 and commands.get_subscription_count(), 30, "the topics")
+        ros.wait(lambda: len(last) == 2 and commands.get_subscription_count(), 30, "the topics")
         request = ControlWorld.Request()
         request.world_control.pause = True
-        link.ask(ControlWorld, CONTROL, request, 30)
-        link.spin(time.monotonic() + 2)
+        ros.ask(ControlWorld, CONTROL, request, 30)
+        ros.spin(time.monotonic() + 2)
 
         request.world_control.multi_step = round(PERIOD_NS / 1e9 / tick)
         start = time.perf_counter()
@@ -99,7 +95,7 @@ def steps_per_second(tick, steps):
             )
             commands.publish(JointTrajectory(joint_names=setup.robot.joints[:5], points=[point]))
             end = last["now"] + PERIOD_NS
-            link.call(ControlWorld, CONTROL, request, 30)
+            ros.call(ControlWorld, CONTROL, request, 30)
             # The joint states may trail the clock or skip a step. We do not wait for them.
-            link.wait(lambda end=end: last["now"] >= end, 30, "a step")
+            ros.wait(lambda end=end: last["now"] >= end, 30, "a step")
         return steps / (time.perf_counter() - start)

@@ -44,8 +44,9 @@ class FlakyArm(Backend):
     def cycle(self):
         self.now += CYCLE
         if not self.silent:
-            self.guard.see(self.now, self.now, self.robot.joints, self.joints)
-        passed = self.guard.filter(self.now, self.robot.joints, self.command)
+            self.guard.on_state(self.now, self.now, self.robot.joints, self.joints)
+        self.guard.on_target(self.now, self.command[: self.robot.dof])
+        passed = self.guard.on_command(self.now, self.robot.joints, self.command)
         if passed is not None:
             self.joints[: self.robot.dof] = passed
         self.guard.check(self.now)
@@ -59,7 +60,7 @@ class FlakyArm(Backend):
 
     def recover(self):
         """Hold the measured pose and clear the fault. It returns why not, or None."""
-        self.command = self.guard.senses.position.copy()
+        self.command = self.guard.states.position.copy()
         self.cycle()
         return self.guard.recover(self.now)
 
@@ -74,9 +75,9 @@ class FlakyArm(Backend):
         return self.read()
 
     def read(self):
-        senses, fault = self.guard.senses, self.guard.fault
+        states, fault = self.guard.states, self.guard.fault
         return State(
-            senses.position[None].copy(), senses.velocity[None].copy(), {0: fault} if fault else {}
+            states.position[None].copy(), states.velocity[None].copy(), {0: fault} if fault else {}
         )
 
     def close(self):

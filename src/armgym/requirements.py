@@ -15,16 +15,20 @@ STACK_PACKAGES = (
 )
 
 
-def has_package(name: str) -> bool:
-    """Whether a ROS package is in the sourced workspaces."""
-    index = Path("share/ament_index/resource_index/packages", name)
-    prefixes = os.environ.get("AMENT_PREFIX_PATH", "").split(os.pathsep)
-    return any((prefix / index).exists() for prefix in prefixes if prefix)
+NO_INTERBOTIX = "the Interbotix driver is not installed and sourced: see docs/real-arm.md"
+
+
+def package_share(name: str) -> Path | None:
+    """The share folder of a ROS package in the sourced workspaces."""
+    for prefix in filter(None, os.environ.get("AMENT_PREFIX_PATH", "").split(os.pathsep)):
+        if Path(prefix, "share/ament_index/resource_index/packages", name).exists():
+            return Path(prefix, "share", name)
+    return None
 
 
 def missing_packages(*names: str) -> str | None:
     """How to install those of the ROS packages that are absent."""
-    absent = [name for name in names if not has_package(name)]
+    absent = [name for name in names if not package_share(name)]
     debs = " ".join(f"ros-jazzy-{name.replace('_', '-')}" for name in absent)
     return f"ROS packages are missing: run `sudo apt install {debs}`" if absent else None
 
@@ -33,7 +37,7 @@ def missing_gazebo() -> str | None:
     """How to get Gazebo Harmonic with its Python bindings."""
     if find_spec("gz") and all(map(find_spec, ("gz.sim8", "gz.math7", "sdformat14"))):
         return None
-    if has_package("gz_sim_vendor"):
+    if package_share("gz_sim_vendor"):
         return (
             "this Gazebo has no Python bindings: run `sudo apt update && sudo apt upgrade` "
             "to get ros-jazzy-gz-sim-vendor 0.0.13 or later"
@@ -49,11 +53,20 @@ def missing_for_client() -> str | None:
     """How to get what the env needs to talk to an arm node."""
     if not find_spec("rclpy"):
         return "ROS 2 is not sourced: run `source /opt/ros/jazzy/setup.bash`, or use scripts/run"
-    if not has_package("armgym_ros"):
+    if not package_share("armgym_ros"):
         return (
             "armgym_ros is not built and sourced: run `colcon build && source install/setup.bash`"
         )
     return None
+
+
+def missing_for_real_arm(interbotix: bool = True) -> str | None:
+    """How to get what a real arm's stack needs, with the vendor's driver or on mock hardware."""
+    names = ["controller_manager", "joint_trajectory_controller", "robot_state_publisher"]
+    names += ["joint_state_topic_hardware_interface"]
+    names += [] if interbotix else ["joint_state_broadcaster", "position_controllers"]
+    absent = interbotix and not all(map(package_share, ("interbotix_xs_msgs", "interbotix_xs_sdk")))
+    return missing_for_client() or missing_packages(*names) or (NO_INTERBOTIX if absent else None)
 
 
 def missing_for_stack() -> str | None:

@@ -13,22 +13,44 @@ pytest.importorskip("launch_pytest")
 import launch_pytest
 from launch import LaunchDescription
 from launch.actions import IncludeLaunchDescription
+from rcl_interfaces.srv import GetParameters
+from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import JointState
 from tf2_msgs.msg import TFMessage
 from visualization_msgs.msg import Marker
 
+from armgym.errors import BackendError
 from armgym.paths import LAUNCH
 from armgym.process import Child
 from armgym.ros.blocking_node import BlockingNode
 from armgym.ros.messages import nanoseconds
 from armgym.ros.state_publisher import LATCHED
 from armgym.teaching.steering import towards
+from support.real_rig import wait_for
 from support.stacks import change_state, listen, own_domain
 
 pytestmark = pytest.mark.ros
 
 FILE = str(LAUNCH / "reach_sim.launch.py")
 COMMAND = ["ros2", "launch", "armgym_ros", "reach_sim.launch.py"]
+TASK = """
+import armgym
+from armgym.tasks import Obstacle, Scene
+from armgym.tasks.reach import Reach, ReachConfig
+
+class PostConfig(ReachConfig):
+    post_height: float = 0.2
+
+class Post(Reach):
+    config_type = PostConfig
+
+    @classmethod
+    def scene(cls, config):
+        size = (0.05, 0.05, config.post_height)
+        return Scene(obstacles=[Obstacle(name="post", position=(0, 0.4, 0.2), size=size)])
+
+armgym.register("Post-v0", Post)
+"""
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -68,23 +90,23 @@ def reaches(env):
 
 @pytest.mark.launch(fixture=lock_step)
 def test_joint_states_tf_and_the_marker_show_an_episode():
-    with attach() as env, closing(BlockingNode("test", "/rx200")) as link:
-        states, frames = listen(link, JointState, "joint_states"), listen(link, TFMessage, "/tf")
-        markers = listen(link, Marker, "goal_marker", LATCHED)
+    with attach() as env, closing(BlockingNode("test", "/rx200")) as ros:
+        states, frames = listen(ros, JointState, "joint_states"), listen(ros, TFMessage, "/tf")
+        markers = listen(ros, Marker, "goal_marker", LATCHED)
         env.reset()
-        link.wait(lambda: states and link.node.count_publishers("/tf"), 30, "the topics")
+        ros.wait(lambda: states and ros.node.count_publishers("/tf"), 30, "the topics")
         assert reaches(env)
         arm, end = env.unwrapped.arm, env.unwrapped.arm.backend.stamp_ns
 
         def ended(headers):
             return any(nanoseconds(one.header.stamp) == end for one in headers)
 
-        link.wait(lambda: ended(states), 30, "the last joint state")
-        link.wait(lambda: ended(one.transforms[0] for one in frames), 30, "its frames")
+        ros.wait(lambda: ended(states), 30, "the last joint state")
+        ros.wait(lambda: ended(one.transforms[0] for one in frames), 30, "its frames")
         np.testing.assert_array_equal(states[-1].position, arm.position[0])
-        assert link.node.count_publishers("joint_states") == 1
+        assert ros.node.count_publishers("joint_states") == 1
         goal = env.unwrapped.task.goal[0]
-        link.wait(lambda: markers and markers[-1].pose.position.y == goal[1], 30, "the marker")
+        ros.wait(lambda: markers and markers[-1].pose.position.y == goal[1], 30, "the marker")
 
 
 @pytest.mark.launch(fixture=lock_step)
@@ -93,12 +115,12 @@ def test_the_lifecycle_unloads_and_restores_the_controllers():
 
     def controllers():
         name, request = "controller_manager/list_controllers", ListControllers.Request()
-        return [one.state for one in link.ask(ListControllers, name, request, 30).controller]
+        return [one.state for one in ros.ask(ListControllers, name, request, 30).controller]
 
-    with attach() as env, closing(BlockingNode("test", "/rx200")) as link:
+    with attach() as env, closing(BlockingNode("test", "/rx200")) as ros:
         assert reaches(env)
         pose = env.unwrapped.arm.position.copy()
-        command = ["ros2", "lifecycle", "set", "--no-daemon", "--spin-time=3", "/rx200/arm"]
+        command = ["ros2", "lifecycle", "set", "--no-daemon", "--spin-time=5", "/rx200/arm"]
         subprocess.run([*command, "deactivate"], timeout=60, check=True)
         assert controllers() == ["inactive"]
         for transition, expected in (
@@ -106,7 +128,7 @@ def test_the_lifecycle_unloads_and_restores_the_controllers():
             ("configure", ["inactive"]),
             ("activate", ["active"]),
         ):
-            assert change_state(link, transition)
+            assert change_state(ros, transition)
             assert controllers() == expected
         np.testing.assert_allclose(env.unwrapped.arm.backend.read().position, pose, atol=1e-4)
         assert reaches(env)
@@ -141,6 +163,58 @@ def test_the_demo_runs_and_the_launch_says_how_to_join():
             assert time.monotonic() < deadline, launch.tail()
             time.sleep(0.2)
         assert "attach=True, namespace='/demo')" in launch.tail()
+
+
+def test_any_id_is_launched_with_its_scene_and_its_own_keys(tmp_path, monkeypatch):
+    (tmp_path / "posts.py").write_text(TASK)
+    (tmp_path / "config.yaml").write_text("post_height: 0.4")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=":")
+    monkeypatch.syspath_prepend(tmp_path)
+    command = [*COMMAND[:-1], "sim.launch.py", "id:=posts:Post-v0", "namespace:=own"]
+    with closing(Child("the launch", [*command, f"config:={tmp_path / 'config.yaml'}"])) as launch:
+        wait_for(lambda: launch.check() or "gymnasium.make('posts:Post-v0'" in launch.tail())
+        with attach(namespace="own") as env, pytest.raises(BackendError, match="obstacle 'post'"):
+            env.reset()
+        arguments = {"attach": True, "namespace": "own", "config": {"post_height": 0.4}}
+        with gymnasium.make("posts:Post-v0", **arguments) as env:
+            assert reaches(env)
+
+
+def test_a_real_id_is_sent_to_the_other_launch_file():
+    command = [*COMMAND, "id:=RX200ReacherReal-v0"]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=60, check=False)
+    assert (done.returncode, "launch it with real.launch.py" in done.stdout) == (1, True)
+
+
+@pytest.mark.launch(fixture=lock_step)
+def test_a_second_simulation_leaves_the_first_its_clock():
+    with attach() as first, closing(BlockingNode("test", "/")) as ros:
+        first.reset()
+        with (
+            closing(Child("the launch", [*COMMAND, "namespace:=second"])),
+            attach(namespace="second") as second,
+        ):
+            second.reset()
+            for _ in range(50):
+                second.step(np.zeros(5))
+            for topic, env in (
+                ("/clock", first),
+                ("/rx200/clock", first),
+                ("/second/clock", second),
+            ):
+                times = listen(ros, Clock, topic)
+                ros.wait(lambda times=times: len(times) >= 5, 30, topic)
+                stamp = env.unwrapped.arm.backend.stamp_ns
+                assert {nanoseconds(one.clock) for one in times} == {stamp}
+
+
+@pytest.mark.launch(fixture=lock_step)
+def test_ros2_param_shows_the_settings():
+    with attach() as env, closing(BlockingNode("test", "/rx200")) as ros:
+        env.reset()
+        request = GetParameters.Request(names=["environment_loop_rate", "hardware"])
+        rate, hardware = ros.ask(GetParameters, "arm/get_parameters", request, 30).values
+        assert (rate.double_value, hardware.string_value) == (10, "gazebo")
 
 
 def test_a_bad_configuration_ends_the_launch_with_its_cause(tmp_path):

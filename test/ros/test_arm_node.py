@@ -1,6 +1,7 @@
 """Both nodes on real DDS, with embedded Gazebo behind the arm node."""
 
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -23,7 +24,7 @@ from armgym.ros.blocking_node import BlockingNode, GoalClient
 from armgym_ros.action import Step
 from armgym_ros.srv import Claim
 from support.contract import BackendContract
-from support.stacks import arm_node, change_state, listen, own_domain
+from support.stacks import arm_node, change_state, listen, node_command, own_domain
 
 pytestmark = [pytest.mark.dds, pytest.mark.gazebo]
 
@@ -36,14 +37,14 @@ def make(id="RX200ReacherSim-v0", **arguments):
 
 @pytest.fixture(scope="module", autouse=True)
 def node():
-    with own_domain(), arm_node("--autostart") as child:
+    with own_domain(), arm_node() as child:
         yield child
 
 
 @pytest.fixture
-def link():
-    with closing(BlockingNode("test", "/rx200")) as link:
-        yield link
+def ros():
+    with closing(BlockingNode("test", "/rx200")) as ros:
+        yield ros
 
 
 @pytest.fixture
@@ -114,11 +115,11 @@ def test_an_env_that_expects_another_stack_is_refused(arguments, message):
         env.reset()
 
 
-def test_goals_that_are_not_the_owners_or_are_malformed_move_nothing(env, link):
-    backend, steps = env.unwrapped.arm.backend, GoalClient(link, Step, "arm/step")
+def test_goals_that_are_not_the_owners_or_are_malformed_or_unsafe_move_nothing(env, ros):
+    backend, steps = env.unwrapped.arm.backend, GoalClient(ros, Step, "arm/step")
     steps.find()
     before = backend.read().position
-    good = {"client": backend.link.node.get_name(), "expires": time.time() + 600}
+    good = {"client": backend.ros.node.get_name(), "expires": time.time() + 600}
     good["target"] = (before[0] + 0.01).tolist()
     for change, message in (
         ({"client": "stranger"}, "not from the arm's owner"),
@@ -126,9 +127,11 @@ def test_goals_that_are_not_the_owners_or_are_malformed_move_nothing(env, link):
         ({"target": [0.0]}, "needs 8 joints"),
         ({"target": [float("nan")] * 8}, "outside the joints' limits"),
         ({"target": [3.0] * 8}, "outside the joints' limits"),
+        ({"target": [0.0, 1.0, *before[0, 2:]]}, "unsafe step.*outside_workspace"),
+        ({"target": [0.0, 1.0, *before[0, 2:]], "on_route": True}, "unsafe step.*table_clearance"),
     ):
         goal_id = steps.send(Step.Goal(**good | change), 30)
-        assert message in backend.result_of(Step, goal_id).error
+        assert re.search(message, backend.result_of(Step, goal_id).error)
     np.testing.assert_array_equal(backend.read().position, before)
 
 
@@ -140,21 +143,21 @@ def test_a_result_outlasts_a_client_that_is_slow_to_ask(env, monkeypatch):
     np.testing.assert_array_equal(env.step(ACTION)[0], expected)
 
 
-def test_nonsense_terms_are_refused(env, link):
-    answer = link.ask(Claim, "arm/claim", Claim.Request(client="x", terms="[1"), 30)
+def test_nonsense_terms_are_refused(env, ros):
+    answer = ros.ask(Claim, "arm/claim", Claim.Request(client="x", terms="[1"), 30)
     assert not answer.granted
     assert "version of armgym" in answer.message
 
 
-def test_a_deactivated_node_refuses_goals_and_says_so_in_diagnostics(env, link):
-    reports = listen(link, DiagnosticArray, "/diagnostics")
-    assert change_state(link, "deactivate")
+def test_a_deactivated_node_refuses_goals_and_says_so_in_diagnostics(env, ros):
+    reports = listen(ros, DiagnosticArray, "/diagnostics")
+    assert change_state(ros, "deactivate")
     try:
         with pytest.raises(BackendError, match="ros2 lifecycle set /rx200/arm activate"):
             env.step(ACTION)
-        link.wait(lambda: reports and "not active" in reports[-1].status[0].message, 30, "a report")
+        ros.wait(lambda: reports and "not active" in reports[-1].status[0].message, 30, "a report")
     finally:
-        assert change_state(link, "activate")
+        assert change_state(ros, "activate")
     assert env.step(ACTION)[0] in env.observation_space
 
 
@@ -175,12 +178,12 @@ def test_a_node_that_hangs_is_a_deadline_error_that_names_it(node, monkeypatch):
 
 def test_attaching_to_nothing_says_what_to_launch(monkeypatch):
     monkeypatch.setattr(client, "ATTACH_TIMEOUT", 0.3)
-    with make(namespace="nobody") as env, pytest.raises(DeadlineError, match="reach_sim"):
+    with make(namespace="nobody") as env, pytest.raises(DeadlineError, match=r"sim\.launch\.py"):
         env.reset()
 
 
 def test_a_second_node_in_the_namespace_does_not_start(env):
-    command = [sys.executable, "-m", "armgym.ros.arm_node", "embedded", "{}"]
+    command = node_command("arm_node", "/rx200", hardware="embedded")
     result = subprocess.run(command, capture_output=True, text=True, timeout=60, check=False)
     assert result.returncode == 1
     assert "another stack runs at /rx200" in result.stderr
@@ -189,7 +192,10 @@ def test_a_second_node_in_the_namespace_does_not_start(env):
 def test_a_failed_transition_says_why():
     from sensor_msgs.msg import JointState
 
-    with closing(BlockingNode("driver", "/taken")) as link, arm_node(namespace="taken") as child:
-        link.node.create_publisher(JointState, "joint_states", 1)
-        assert not change_state(link, "configure")
+    with (
+        closing(BlockingNode("driver", "/taken")) as ros,
+        arm_node("/taken", autostart=False) as child,
+    ):
+        ros.node.create_publisher(JointState, "joint_states", 1)
+        assert not change_state(ros, "configure")
         assert "could not configure: /taken/joint_states already has a publisher" in child.tail()

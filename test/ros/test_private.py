@@ -15,28 +15,13 @@ from gymnasium.utils.env_checker import check_env
 from armgym.errors import BackendError
 from armgym.motion import move_to
 from armgym.teaching.steering import towards
-from support.stacks import survivors
+from support.stacks import open_loop, stack_processes, survivors
 
 pytestmark = pytest.mark.ros
 
 
 def make(backend="ros2", id="RX200ReacherSim-v0", **arguments):
     return gymnasium.make(f"armgym:{id}", backend=backend, **arguments)
-
-
-def open_loop(env):
-    env.reset(seed=0)
-    env.action_space.seed(0)
-    arm, path = env.unwrapped.arm, []
-    for _ in range(40):
-        env.step(env.action_space.sample())
-        path.append(np.r_[arm.position[0], arm.ee[0]])
-    return np.array(path)
-
-
-def processes(env):
-    launch = psutil.Process(env.unwrapped.arm.backend.stack.child.pid)
-    return [launch, *launch.children(recursive=True)]
 
 
 @pytest.fixture(scope="module")
@@ -81,9 +66,9 @@ def test_a_second_stack_repeats_the_first_unseen_and_leaves_nothing(env):
         assert abs(open_loop(other) - open_loop(env)).max() < 1e-6
         ours, theirs = (one.unwrapped.arm.backend for one in (env, other))
         assert ours.stack.domain != theirs.stack.domain
-        assert theirs.link.node.get_name() not in ours.link.node.get_node_names()
-        assert ours.link.node.count_publishers("/clock") == 1
-        started = processes(other)
+        assert theirs.ros.node.get_name() not in ours.ros.node.get_node_names()
+        assert ours.ros.node.count_publishers("/clock") == 1
+        started = stack_processes(other)
     assert len(started) >= 3
     assert not survivors(started, seconds=5)
 
@@ -102,7 +87,7 @@ def test_killing_any_one_process_in_mid_step_is_reported(victim):
 
     with make() as env:
         env.reset()
-        started = processes(env)
+        started = stack_processes(env)
         doomed = next(p for p in started if any(word.endswith(victim) for word in p.cmdline()))
         threading.Timer(0.2, doomed.kill).start()
         with pytest.raises(BackendError, match="The log of the ROS stack ends"):

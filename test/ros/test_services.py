@@ -49,8 +49,8 @@ def arm():
     """As much of an arm on ros2 as a call uses."""
     from armgym.ros.blocking_node import BlockingNode
 
-    with contextlib.closing(BlockingNode("caller", "/")) as link, serving(link.node.context):
-        yield SimpleNamespace(start=lambda: SimpleNamespace(link=link))
+    with contextlib.closing(BlockingNode("caller", "/")) as ros, serving(ros.node.context):
+        yield SimpleNamespace(start=lambda: SimpleNamespace(ros=ros))
 
 
 @pytest.mark.dds
@@ -74,7 +74,7 @@ def test_an_env_on_ros2_reaches_the_services_of_its_own_domain():
     with gymnasium.make("RX200ReacherSim-v0", backend="ros2") as env:
         env.reset(seed=0)
         arm = env.unwrapped.arm
-        with serving(arm.backend.link.node.context):
+        with serving(arm.backend.ros.node.context):
             assert ask(arm, "/echo")
 
 

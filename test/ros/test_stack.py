@@ -1,17 +1,21 @@
-"""The terms between an env and a stack, and what is said when ROS is missing."""
+"""What an env and a stack have to agree on, and what is said when ROS is missing."""
 
 import pytest
 
 from armgym import requirements
 from armgym.core import Setup
-from armgym.ros.stack import disagreement, terms
+from armgym.ros.stack_spec import StackSpec
 from armgym.settings.options import Options
 
 JAR = {"obstacles": [{"name": "jar", "position": [0.3, 0.3, 0.1], "size": [0.1, 0.1, 0.2]}]}
 
 
 def offer(**arguments):
-    return terms(Setup.load(Options(**arguments)))
+    return StackSpec.of(Setup.load(Options(**arguments)))
+
+
+def disagreement(env, stack):
+    return stack.refusal(StackSpec.model_validate_json(env.model_dump_json()))
 
 
 def test_a_sim_id_is_refused_by_a_real_arm():
@@ -27,6 +31,7 @@ def test_an_env_has_to_know_the_stacks_obstacles_and_may_know_more():
     ("strict", "key"),
     [
         ({"table_z": 0.01}, "table_z"),
+        ({"obstacle_margin_strict": 0.05}, "obstacle_margin"),
         ({"max_ee_speed_strict": 0.1}, "max_ee_speed"),
         ({"workspace_max": {"x": 0.5}}, "workspace_max"),
         ({"min_joint_pos": [-1] * 5}, "min_joint_pos"),

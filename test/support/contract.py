@@ -20,12 +20,10 @@ class BackendContract:
     Attributes:
         arguments: The env's keyword arguments that choose the backend.
         tolerance: Radians by which a joint may miss its target.
-        speed_tolerance: The fraction by which a reported velocity may be off.
     """
 
     arguments: dict
     tolerance = 1e-4
-    speed_tolerance = 0.01
 
     def start(self, setup):
         """Override this for a backend that `backends.start` does not know."""
@@ -79,7 +77,7 @@ class BackendContract:
         target = self.nudged(home)
         velocity = backend.advance(Command(target)).velocity
         ramp = (target - home) / 0.1
-        np.testing.assert_allclose(velocity, ramp, self.speed_tolerance, 20 * self.tolerance)
+        np.testing.assert_allclose(velocity, ramp, 0.01, 20 * self.tolerance)
 
     def test_a_repeated_target_holds_the_arm_against_gravity(self, backend, home):
         for _ in range(50):

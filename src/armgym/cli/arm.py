@@ -18,7 +18,7 @@ _COMMANDS = {
 
 
 def add_commands(commands: Any) -> None:
-    """Add the four."""
+    """Add `stop`, `recover`, `park` and `doctor`."""
     for name, (purpose, done) in _COMMANDS.items():
         parser = commands.add_parser(name, help=purpose, description=purpose)
         parser.add_argument("--namespace", default="rx200", help="default: %(default)s")
@@ -27,7 +27,8 @@ def add_commands(commands: Any) -> None:
     parser = commands.add_parser("doctor", help=purpose, description=purpose)
     parser.add_argument("--robot", default="rx200", help="a robot's name or its file")
     parser.add_argument("--namespace", help="default: the robot's name")
-    parser.add_argument("--port", type=Path, default="/dev/ttyDXL", help="default: %(default)s")
+    parser.add_argument("--port", type=Path, help="default: the motor file's, /dev/ttyDXL")
+    parser.add_argument("--motor-configs", default="", metavar="FILE", help="default: the vendor's")
     parser.set_defaults(run=_doctor)
 
 
@@ -58,13 +59,12 @@ def _park(namespace: str) -> None:
 def _doctor(parsed: argparse.Namespace) -> int:
     from armgym.core import Setup
     from armgym.ros.real.doctor import examine
-    from armgym.ros.stack import namespace
     from armgym.settings.options import Options
 
     arguments = {"robot": parsed.robot, "namespace": parsed.namespace, "real": True}
     setup = Setup.load(Options.checked(arguments, "arguments"))
     failed = False
-    for finding in examine(setup, namespace(setup), parsed.port):
-        print(f"{'ok' if finding.passed else 'FAILED':6} {finding.subject:7} {finding.text}")
+    for finding in examine(setup, parsed.motor_configs, parsed.port):
+        print(finding, flush=True)
         failed |= not finding.passed
     return int(failed)

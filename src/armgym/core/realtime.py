@@ -22,16 +22,16 @@ class Rate:
         wait: Passes the time until a `time.monotonic()`, as by handling messages.
 
     Attributes:
-        deadline: When the present period ends, or `None` before the first.
+        deadline: When the present period ends, or 0 before the first.
     """
 
     def __init__(self, period: float, wait: Callable[[float], object] = sleep_until) -> None:
         self._period, self._wait = period, wait
-        self.deadline: float | None = None
+        self.deadline = 0.0
 
     def restart(self) -> None:
         """Let the next period begin when it is asked for."""
-        self.deadline = None
+        self.deadline = 0.0
 
     def run_period(self, work: Callable[[], object]) -> bool:
         """Do `work`, wait for the period's end, and say whether its deadline was missed.

@@ -1,8 +1,9 @@
 """The one safety check, for simulation and the real arm."""
 
+import copy
 import itertools
 import logging
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -46,10 +47,10 @@ class Safety:
 
     The rules are that the end effector stays in the workspace, that every moving link stays
     `safety_z_margin` above the table, and that it stays `collision_margin` from the other links
-    and the obstacles. Each solid shape counts as the box round it. Links that share a joint, that
-    are that close at home and in nearly every other pose, or that the robot's file lists in
-    `never_collide`, are taken to be built that way. So is a link near the table that only level
-    joints move, such as an upright waist.
+    and `obstacle_clearance` from the obstacles. Each solid shape counts as the box round it. Links
+    that share a joint, that are that close at home and in nearly every other pose, or that the
+    robot's file lists in `never_collide`, are taken to be built that way. So is a link near the
+    table that only level joints move, such as an upright waist.
 
     Attributes:
         failures: What breaking each rule is called. The last is for an error inside the check.
@@ -82,7 +83,7 @@ class Safety:
             *self._table(moving, config),
             *itertools.compress(own, ~built_so),
             *(
-                self._apart(link, obstacle, config.collision_margin)
+                self._apart(link, obstacle, config.obstacle_clearance)
                 for obstacle in range(links.stop, len(boxes))
                 for link in moving
             ),
@@ -123,6 +124,12 @@ class Safety:
             logger.exception("the safety check failed, so the move is refused")
             broken[:] = len(self.failures) - 1
         return broken
+
+    def relaxed(self, slack: float) -> Self:
+        """The same rules, each with `slack` metres more room."""
+        other = copy.copy(self)
+        other._rules = self._rules._replace(limit=self._rules.limit - slack)
+        return other
 
     def gaps(self, q: ArrayLike) -> Array:
         """Each rule's spare room in metres, shape (n, rules); negative where it is broken."""

@@ -33,6 +33,11 @@ class SpeedLimits:
         joints: Array = (abs(end - start) / self._speed).max(axis=1)
         return np.maximum(joints, self._ee_seconds(start, end)) if self._max_ee_speed else joints
 
+    def periods(self, start: Array, end: Array, move_time: float) -> Array:
+        """The fewest loop periods that each move takes, with `move_time` seconds in each."""
+        by_stride: Array = abs(end - start).max(axis=1) / self._max_delta
+        return np.maximum(self.seconds(start, end) / move_time, by_stride)
+
     def _ee_seconds(self, start: Array, end: Array) -> Array:
         """The time in which the end effector's fastest stretch just keeps to its limit."""
         poses = start[:, None] + _SAMPLES * (end - start)[:, None]

@@ -30,6 +30,7 @@ def describe(setup: Setup, safety: Safety) -> dict[str, Any]:
     """
     robot, config = setup.robot, setup.config
     growth = config.collision_margin + PADDING
+    further = 2 * (config.obstacle_clearance - config.collision_margin)  # for obstacles alone
     top = config.table_z + config.safety_z_margin + PADDING - growth
     side = 4 * robot.reach
     table = Shape("table", "box", pose((0, 0, top - side / 2)), np.full(3, side))
@@ -61,7 +62,7 @@ def describe(setup: Setup, safety: Safety) -> dict[str, Any]:
                 "name": names[box],
                 "position": numbered[box].pose[:3, 3].tolist(),
                 "rpy": roll_pitch_yaw(numbered[box].pose).tolist(),
-                "size": (numbered[box].size + growth).tolist(),
+                "size": (numbered[box].size + growth + further * (box > 0)).tolist(),
             }
             for box in objects
         ],

@@ -5,9 +5,10 @@ import math
 
 import numpy as np
 
-from armgym.arrays import Array
+from armgym.arrays import Array, length
 from armgym.core import Setup
 from armgym.model.kernels import RESOLUTION, ROUNDING
+from armgym.model.robot import Robot
 from armgym.model.safety import SAFE, WORKSPACE_RULES
 
 NEAR = 0.1
@@ -18,6 +19,20 @@ LONGEST = 0.6
 
 ROOM = 0.01
 """Metres that the exit pose has to spare on each rule, where it can."""
+
+
+RESTING = 0.06
+"""Metres that a resting arm's joints and end effector may be from their places in sleep."""
+
+
+def is_resting(robot: Robot, pose: Array) -> bool:
+    """Whether an arm at `pose` lies in its sleep pose, at any angle of its waist."""
+    if robot.sleep is None:
+        return False
+    poses, kinematics = np.array([pose, robot.sleep]), robot.kinematics
+    joints = kinematics.frames(poses)[:, : robot.dof + 1, :3, 3]
+    x, y, z = np.hstack([joints, kinematics.ee_position(poses)[:, None]]).transpose(2, 0, 1)
+    return bool(length(np.diff([np.hypot(x, y), z], axis=1)[:, 0].T).max() < RESTING)
 
 
 class SleepCorridor:
@@ -84,6 +99,17 @@ class SleepCorridor:
             if self.check(*way) == SAFE:
                 return np.array(way)
         return None
+
+    def allows(self, start: Array, end: Array) -> bool:
+        """Whether a short move is in the corridor, and no tighter than its start or sleep."""
+        sleep = self._robot.sleep
+        if sleep is None or (self.exit_pose(start) is None and self.exit_pose(end) is None):
+            return False
+        gaps = self._safety.gaps(np.linspace(start, end, 9))
+        floor = np.minimum(gaps[0], 0) - 2 * RESOLUTION
+        at_rest = self._safety.gaps(self._turned(sleep, end)[None])[0] - 2 * RESOLUTION
+        floor[self._own] = np.minimum(floor, at_rest)[self._own]
+        return bool((gaps >= floor)[:, WORKSPACE_RULES:].all())
 
     def check(self, *corners: Array) -> int:
         """As `Safety.check`, for a way between a resting pose and its exit, or the sleep pose.

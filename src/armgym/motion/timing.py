@@ -31,11 +31,9 @@ class Timing:
 
     def periods(self, start: Array, end: Array) -> Array:
         """The loop periods that short moves, each of shape (n, joints), need at full speed."""
-        start, end = start[:, : self._setup.robot.dof], end[:, : self._setup.robot.dof]
-        by_speed = self._setup.speed_limits.seconds(start, end) / self._setup.options.move_time
-        by_stride = abs(end - start).max(axis=1) / self._setup.config.max_joint_delta
-        periods: Array = np.maximum(by_speed, by_stride) / HEADROOM
-        return periods
+        setup, arm = self._setup, slice(self._setup.robot.dof)
+        least = setup.speed_limits.periods(start[:, arm], end[:, arm], setup.options.move_time)
+        return least / HEADROOM
 
     def _leg(self, start: Array, end: Array) -> Array:
         # Speeds are in legs a period, at the points of the grid.

@@ -178,9 +178,10 @@ class Arm:
         """Once every arm has a fault, nothing is sent until the next reset."""
         if self._halted:
             return self._halted
-        if not self._is_homed:
+        if self._is_homed:
+            state = self.start().advance(Command(target, marker, on_route, self._fault_count))
+        elif not (state := self.start().read()).faults:
             raise ResetNeeded("the last reset() did not finish: call it again")
-        state = self.start().advance(Command(target, marker, on_route, self._fault_count))
         if len(state.faults) == self.count:
             self._halted = state
         self._measure(state)

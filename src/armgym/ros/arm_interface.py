@@ -1,8 +1,9 @@
-"""What the arm node hosts: a `Backend` with a lifecycle."""
+"""What the arm node drives: a `Backend` with a lifecycle."""
 
 from armgym import sim
 from armgym.arrays import Mask
 from armgym.core import Backend, Command, InitialState, Setup, State
+from armgym.core.realtime import RealtimeBackend
 from armgym.errors import BackendError
 
 
@@ -24,12 +25,16 @@ class ArmInterface(Backend):
     def activate(self) -> None:
         """Be ready to follow targets."""
 
-    def hold(self) -> None:
-        """The node's `deactivate`: stay in place until `activate`."""
+    def deactivate(self) -> None:
+        """Stay in place until `activate`."""
 
     def idle(self) -> State:
         """Called ten times a second while no goals come."""
         return self.read()
+
+    def state_before(self, command: Command) -> State | None:
+        """A real arm's state, with the fault that forbids `command` if there is one."""
+        return None
 
     def recover(self) -> None:
         """Clear a fault, or raise `BackendError` with what stands in the way."""
@@ -37,11 +42,14 @@ class ArmInterface(Backend):
 
 
 class InProcessArm(ArmInterface):
-    """Any in-process backend, for machines that have rclpy but no ros2_control."""
+    """Gazebo without ros2_control, for machines that have only rclpy."""
 
     def __init__(self, setup: Setup) -> None:
-        self._backend = sim.start("gazebo", setup)
-        self._period_ns = round(setup.options.period * 1e9)
+        backend, options = sim.start("gazebo", setup), setup.options
+        self._backend = (
+            RealtimeBackend(backend, options.period) if options.realtime_mode else backend
+        )
+        self._period_ns = round(options.period * 1e9)
 
     def reset(self, which: Mask, start: InitialState) -> State:
         """Counts as one period."""

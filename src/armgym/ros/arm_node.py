@@ -13,13 +13,16 @@ from rclpy.action import ActionServer
 from rclpy.lifecycle import LifecycleNode, TransitionCallbackReturn
 from std_srvs.srv import Trigger
 
+from armgym import requirements
 from armgym.core import Command, InitialState, State
-from armgym.errors import ArmGymError, BackendError
-from armgym.ros import locks, messages, running
+from armgym.errors import ArmGymError, BackendError, MissingDependencyError
+from armgym.ros import domains, locks, messages, running
 from armgym.ros.arm_interface import ArmInterface, InProcessArm
 from armgym.ros.ownership import Ownership
-from armgym.ros.stack import Stack, how_to_join, terms
+from armgym.ros.stack import Stack
+from armgym.ros.stack_spec import StackSpec
 from armgym.ros.state_publisher import StatePublisher
+from armgym.ros.step_check import StepCheck
 from armgym_ros.action import Reset, Step
 from armgym_ros.srv import Claim, Read
 
@@ -35,17 +38,21 @@ _THE_ARM = np.ones(1, bool)
 class ArmNode(LifecycleNode):
     """Configure loads the controllers, activate starts them, and deactivate holds the arm."""
 
-    def __init__(self, stack: Stack, autostart: bool, context: Any) -> None:
-        self._lock = locks.take(f"arm/{context.get_domain_id()}{stack.namespace}")
-        if not self._lock:
+    def __init__(self, context: Any) -> None:
+        super().__init__("arm", context=context)
+        self._stack = stack = Stack.of_node(self)
+        on_subnet = stack.parameters.discovery == "SUBNET"
+        holders = ("subnet", "arm") if on_subnet else ("arm",)
+        self._locks = [locks.take(domains.lock_name(one, stack.namespace)) for one in holders]
+        if not all(self._locks):
             raise BackendError(
                 f"another stack runs at {stack.namespace}: end it, or choose another namespace:= "
                 "or ROS_DOMAIN_ID"
             )
-        super().__init__("arm", namespace=stack.namespace, context=context)
-        self._stack = stack
-        self._terms = terms(stack.setup) | {"hardware": stack.hardware}
-        self._ownership = Ownership(self, self._terms)
+        self._spec = StackSpec.of(stack.setup)
+        self._ownership = Ownership(self, self._spec)
+        self._check = StepCheck(stack.setup, self._ownership.config)
+        self._target = stack.setup.robot.home[None]
         self._arm: ArmInterface | None = None
         self._publisher: StatePublisher | None = None
         self._active = False
@@ -65,7 +72,7 @@ class ArmNode(LifecycleNode):
         self._diagnostics = self.create_publisher(DiagnosticArray, "/diagnostics", 1)
         self.create_timer(DIAGNOSTICS_PERIOD, self._diagnose)
         self.create_timer(IDLE_PERIOD, self._idle)
-        if autostart:
+        if self.declare_parameter("autostart", True).value:
             for transition in (self.trigger_configure, self.trigger_activate):
                 if transition() != TransitionCallbackReturn.SUCCESS:
                     self.close()
@@ -82,11 +89,11 @@ class ArmNode(LifecycleNode):
     def on_deactivate(self, _: Any) -> Any:
         """Hold the arm, and refuse goals."""
         self._active = False
-        return self._transition("deactivate", self._hosted().hold)
+        return self._transition("deactivate", self._interface().deactivate)
 
     def on_cleanup(self, _: Any) -> Any:
         """Unload the controllers."""
-        return self._transition("clean up", self._hosted().unload)
+        return self._transition("clean up", self._interface().unload)
 
     def on_shutdown(self, _: Any) -> Any:
         """Free everything."""
@@ -113,7 +120,7 @@ class ArmNode(LifecycleNode):
         self._arm = self._arm or _start(self, self._stack)
         self._arm.load()  # first, which gives discovery its time
         if not self._publisher:
-            if self._stack.hardware != "driver" and self.count_publishers("joint_states"):
+            if not self._stack.real and self.count_publishers("joint_states"):
                 raise BackendError(
                     f"{self._stack.namespace}/joint_states already has a publisher, perhaps a real "
                     "arm's driver: choose another namespace:= or ROS_DOMAIN_ID"
@@ -121,11 +128,11 @@ class ArmNode(LifecycleNode):
             self._publisher = StatePublisher(self, self._stack)
 
     def _activate(self) -> None:
-        self._hosted().activate()
+        self._interface().activate()
         self._active = True
-        self.get_logger().info(f"Ready. {how_to_join(self._stack, self.context.get_domain_id())}")
+        self.get_logger().info(f"Ready. {self._stack.parameters.ready_message}")
 
-    def _hosted(self) -> ArmInterface:
+    def _interface(self) -> ArmInterface:
         if self._arm is None:
             raise BackendError("the arm node is not configured")
         return self._arm
@@ -155,23 +162,35 @@ class ArmNode(LifecycleNode):
         target = np.array(goal.target)
         if target.shape != robot.home.shape or len(goal.marker) not in (0, 3):
             raise BackendError(f"a goal needs {len(robot.home)} joints, and 0 or 3 marker values")
-        if not ((robot.lower <= target) & (target <= robot.upper))[: robot.dof].all():
+        inside = (robot.lower <= target) & (target <= robot.upper)
+        if not (inside[: robot.dof].all() and np.isfinite(target).all()):
             raise BackendError(f"the target {target} is outside the joints' limits")
-        marker = np.array(goal.marker)[None] if goal.marker else None
-        self._publisher.marker(marker)
-        if action is Reset:
-            self._counts["resets"] += 1
-            return self._hosted().reset(_THE_ARM, InitialState(target[None], marker))
-        state = self._hosted().advance(Command(target[None], marker))
+        value = messages.unpack_goal(InitialState if action is Reset else Command, goal)
+        self._publisher.marker(value.marker)
+        state = self._reset(value) if action is Reset else self._step(value)
+        self._target = target[None]
+        return state
+
+    def _reset(self, start: InitialState) -> State:
+        self._counts["resets"] += 1
+        return self._interface().reset(_THE_ARM, start)
+
+    def _step(self, command: Command) -> State:
+        before = self._interface().state_before(command)
+        if before and before.faults:
+            return before
+        if refusal := self._check.refusal(before.route_start if before else self._target, command):
+            raise BackendError(f"the arm node refused an unsafe step: {refusal}")
+        state = self._interface().advance(command)
         self._counts["steps"] += 1
         self._counts["overruns"] += state.late
         return state
 
     def _show(self, state: State) -> Any:
-        self._state, stamp_ns = state, self._hosted().stamp_ns
+        self._state, stamp_ns = state, self._interface().stamp_ns
         if self._publisher:
             self._publisher.state(state, stamp_ns)
-        return messages.pack(state, stamp_ns)
+        return messages.pack_state(state, stamp_ns)
 
     def _idle(self) -> None:
         quiet = time.monotonic() - self._last_goal > self._stack.setup.options.period
@@ -187,7 +206,14 @@ class ArmNode(LifecycleNode):
         elif not self._active:
             response.message = self._inactive()
         else:
+            before = self._ownership.config
             problem = self._ownership.claim(request.client, request.terms, request.consent)
+            try:
+                if self._ownership.config != before:
+                    self._check = StepCheck(self._stack.setup, self._ownership.config)
+            except ArmGymError as error:
+                problem, self._ownership.config = str(error), before
+                self._ownership.release(request.client)
             response.granted, response.message = not problem, problem or ""
         return response
 
@@ -197,13 +223,14 @@ class ArmNode(LifecycleNode):
         elif request.goal_id:
             response.error = "the arm node has no result for that goal"
         elif self._arm:
-            response.state = messages.pack(self._arm.read(), self._arm.stamp_ns)
+            response.state = messages.pack_state(self._arm.read(), self._arm.stamp_ns)
         else:
             response.error = self._inactive()
         return response
 
     def _describe(self, _: Any, response: Any) -> Any:
-        known = self._terms | {"config": self._ownership.config}
+        spec = self._spec.model_copy(update={"config": self._ownership.config})
+        known = {**spec.model_dump(mode="json"), "hardware": self._stack.parameters.hardware}
         response.success, response.message = self._active, json.dumps(known)
         return response
 
@@ -211,7 +238,7 @@ class ArmNode(LifecycleNode):
         try:
             if not self._active:
                 raise BackendError(self._inactive())
-            self._hosted().recover()
+            self._interface().recover()
             response.success = True
         except ArmGymError as error:
             response.message = str(error)
@@ -223,20 +250,23 @@ class ArmNode(LifecycleNode):
             level, summary = "ERROR" if self._problem else "WARN", self._inactive()
         elif self._state and self._state.faults:
             level, summary = "ERROR", self._state.faults[0].message
-        about = {key: self._terms[key] for key in ("real", "hardware", "realtime_mode")}
+        about = {"real": self._spec.real, "realtime_mode": self._spec.realtime_mode}
+        about |= self._stack.parameters.model_dump(include={"hardware"})
         values = {**about, "owner": self._ownership.owner, **self._counts}
         self._diagnostics.publish(messages.diagnostics(self, level, summary, values))
 
 
 def _start(node: Any, stack: Stack) -> ArmInterface:
-    if stack.hardware == "embedded":
+    if stack.parameters.hardware == "embedded":
         return InProcessArm(stack.setup)
-    if stack.hardware == "gazebo":
+    if stack.parameters.hardware == "gazebo":
+        if advice := requirements.missing_for_stack():
+            raise MissingDependencyError(advice)
         from armgym.ros.control.gazebo import GazeboArm
 
         return GazeboArm(node, stack)
-    if stack.setup.options.real:
-        from armgym.ros.real.guarded import GuardedArm
+    if stack.real:
+        from armgym.ros.real.arm import GuardedArm
 
         return GuardedArm(node, stack)
     from armgym.ros.control.mock import MockArm
@@ -244,13 +274,5 @@ def _start(node: Any, stack: Stack) -> ArmInterface:
     return MockArm(node, stack)
 
 
-def main() -> int:
-    """Run the node until a signal comes."""
-    parser = Stack.parser(__doc__)
-    parser.add_argument("--autostart", action="store_true", help="configure and activate at once")
-    given = parser.parse_args()
-    return running.run(lambda context: ArmNode(Stack.parsed(given), given.autostart, context))
-
-
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(running.run(ArmNode))

@@ -5,7 +5,7 @@ import os
 import sys
 import time
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import rclpy
@@ -14,7 +14,9 @@ from rclpy.signals import SignalHandlerOptions
 
 from armgym.errors import BackendError, DeadlineError
 from armgym.folders import redirect_ros_logs
+from armgym.loopback import environment, sockets_on_loopback
 from armgym.process import Child
+from armgym.ros import domains
 
 POLL = 0.02
 """Seconds between looks at what no message announces: discovery, and a child's death."""
@@ -22,13 +24,11 @@ POLL = 0.02
 DISCOVERY_TIMEOUT = 10.0
 
 
-def open_context(domain: int | None = None) -> Any:
+def open_context(domain: int | None = None, arguments: Sequence[str] = ()) -> Any:
     """A context of our own, which leaves the user's context and signal handlers alone."""
     redirect_ros_logs()
-    context = rclpy.Context()
-    rclpy.init(
-        args=[], context=context, domain_id=domain, signal_handler_options=SignalHandlerOptions.NO
-    )
+    context, signals = rclpy.Context(), SignalHandlerOptions.NO
+    rclpy.init(args=[*arguments], context=context, domain_id=domain, signal_handler_options=signals)
     return context
 
 
@@ -38,7 +38,8 @@ class BlockingNode:
     Args:
         name: The start of the node's name, which is made unique.
         namespace: The node's.
-        context: One to share. Otherwise the link opens its own, on `domain`.
+        context: One to share. Otherwise the node opens its own, on `domain`.
+        loopback: Keep that context off the network, whatever the environment says.
         child: The process at the other end, if it is ours. Its death ends any wait at once, and
             errors quote its log.
     """
@@ -50,18 +51,23 @@ class BlockingNode:
         context: Any = None,
         domain: int | None = None,
         child: Child | None = None,
+        loopback: bool = False,
     ) -> None:
         self.child = child
-        self._own_context = None if context else open_context(domain)
+        with environment(domains.LOCAL_ONLY if loopback else {}):
+            self._own_context = None if context else open_context(domain)
         context = context or self._own_context
-        self.node = rclpy.create_node(
-            f"{name}_{uuid.uuid4().hex[:12]}",
-            namespace=namespace,
-            context=context,
-            use_global_arguments=False,
-            start_parameter_services=False,
-            enable_rosout=False,
-        )
+        # Fast DDS reads its profiles once for the whole process, which is the user's, so the
+        # stack's own profile cannot serve here.
+        with sockets_on_loopback(domains.ports(context.get_domain_id()) if loopback else ()):
+            self.node = rclpy.create_node(
+                f"{name}_{uuid.uuid4().hex[:12]}",
+                namespace=namespace,
+                context=context,
+                use_global_arguments=False,
+                start_parameter_services=False,
+                enable_rosout=False,
+            )
         with contextlib.redirect_stderr(sys.__stderr__):  # it needs one with a file descriptor
             self._executor = EventsExecutor(context=context)
         self._executor.add_node(self.node)
@@ -156,27 +162,27 @@ class GoalClient:
     which costs more than the step itself.
     """
 
-    def __init__(self, link: BlockingNode, action: Any, name: str) -> None:
-        self._link, self._name = link, name
+    def __init__(self, ros: BlockingNode, action: Any, name: str) -> None:
+        self._ros, self._name = ros, name
         self._send = action.Impl.SendGoalService, f"{name}/_action/send_goal"
         self._fetch = action.Impl.GetResultService, f"{name}/_action/get_result"
         for service in (self._send, self._fetch):
-            link.client(*service)
+            ros.client(*service)
 
     def find(self) -> None:
         """Wait for the action's server."""
         for service in (self._send, self._fetch):
-            self._link.find(*service)
+            self._ros.find(*service)
 
     def send(self, goal: Any, seconds: float) -> Any:
         """Have a goal accepted, and return its id."""
         request = self._send[0].Request(goal=goal)
         request.goal_id.uuid[:] = memoryview(os.urandom(16))
-        if not self._link.call(*self._send, request, seconds).accepted:
+        if not self._ros.call(*self._send, request, seconds).accepted:
             raise BackendError(f"{self._name} rejected a goal")
         return request.goal_id
 
     def result(self, goal_id: Any, seconds: float) -> Any:
         """The goal's result, or `None` if we asked so late that the server has forgotten it."""
-        response = self._link.call(*self._fetch, self._fetch[0].Request(goal_id=goal_id), seconds)
+        response = self._ros.call(*self._fetch, self._fetch[0].Request(goal_id=goal_id), seconds)
         return response.result if response.status else None

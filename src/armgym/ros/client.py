@@ -1,22 +1,19 @@
 """The env node: the `ros2` backend, which talks to an arm node."""
 
 import contextlib
-import json
-import os
 import time
 from typing import Any
-from unittest import mock
 
-from armgym.arrays import Array, Mask
+from armgym.arrays import Mask
 from armgym.core import Backend, Command, InitialState, Setup, State
 from armgym.errors import BackendError, DeadlineError
 from armgym.model.camera import Images
-from armgym.ros import locks, messages
+from armgym.ros import domains, locks, messages
 from armgym.ros.blocking_node import BlockingNode, GoalClient
 from armgym.ros.cameras.feed import CameraFeed
-from armgym.ros.domains import LOCAL_ONLY
 from armgym.ros.private import PrivateStack
-from armgym.ros.stack import namespace, terms
+from armgym.ros.stack import namespace
+from armgym.ros.stack_spec import StackSpec
 from armgym_ros.action import Reset, Step
 from armgym_ros.srv import Claim, Read
 
@@ -36,7 +33,7 @@ class Client(Backend):
     """Owns one arm node, from its construction until `close`.
 
     Attributes:
-        link: The env node.
+        ros: The env node.
         stack: The private stack, unless the env is attached.
         stamp_ns: The time of the last state.
     """
@@ -48,20 +45,21 @@ class Client(Backend):
         self._timeout = STEP_TIMEOUT + setup.options.period
         with contextlib.ExitStack() as cleanup:
             if setup.options.attach:
-                self.link = BlockingNode("armgym_env", namespace(setup))
+                # A stack that is still starting here gets a while, before the network is tried.
+                local = domains.stack_is_on_loopback(namespace(setup), ATTACH_TIMEOUT / 3)
+                self.ros = BlockingNode("armgym_env", namespace(setup), loopback=local)
             else:
                 self.stack = stack = cleanup.enter_context(contextlib.closing(PrivateStack(setup)))
-                with mock.patch.dict(os.environ, LOCAL_ONLY):
-                    self.link = BlockingNode(
-                        "armgym_env", namespace(setup), None, stack.domain, stack.child
-                    )
-            cleanup.callback(self.link.close)
-            self._name = self.link.node.get_name()
+                self.ros = BlockingNode(
+                    "armgym_env", namespace(setup), None, stack.domain, stack.child, loopback=True
+                )
+            cleanup.callback(self.ros.close)
+            self._name = self.ros.node.get_name()
             if alive := locks.take(self._name):
                 cleanup.enter_context(alive)
             self._actions = {
-                Step: GoalClient(self.link, Step, "arm/step"),
-                Reset: GoalClient(self.link, Reset, "arm/reset"),
+                Step: GoalClient(self.ros, Step, "arm/step"),
+                Reset: GoalClient(self.ros, Reset, "arm/reset"),
             }
             self._claim(ATTACH_TIMEOUT if setup.options.attach else START_TIMEOUT)
             if setup.options.attach:
@@ -72,15 +70,15 @@ class Client(Backend):
 
     def reset(self, which: Mask, start: InitialState) -> State:
         """The arm node's `reset` action."""
-        return self._act(Reset, *start) if which.any() else self.read()
+        return self._act(Reset, start) if which.any() else self.read()
 
     def advance(self, command: Command) -> State:
         """The arm node's `step` action."""
-        return self._act(Step, command.target, command.marker)
+        return self._act(Step, command)
 
     def read(self) -> State:
         """The arm node's `read` service."""
-        return self._unpack(self.link.ask(Read, "arm/read", Read.Request(), self._timeout))
+        return self._unpack(self.ros.ask(Read, "arm/read", Read.Request(), self._timeout))
 
     def capture(self, depth: bool) -> Images | None:
         """The frame on the camera's topics that goes with the last state."""
@@ -88,9 +86,7 @@ class Client(Backend):
             return None
         depth = depth or self.setup.options.observation_mode == "rgbd+state"
         if depth not in self._feeds:
-            self._feeds[depth] = CameraFeed(
-                self.link.node, self.setup.camera, depth, self.link.wait
-            )
+            self._feeds[depth] = CameraFeed(self.ros.node, self.setup.camera, depth, self.ros.wait)
         return self._feeds[depth].frame(self.stamp_ns, exact=not self.setup.options.real)
 
     def close(self) -> None:
@@ -101,44 +97,41 @@ class Client(Backend):
         """The last goal's result, from the action or, once that has forgotten it, from `read`."""
         result = self._actions[action].result(goal_id, self._timeout)
         request = Read.Request(goal_id=goal_id.uuid.tolist())
-        return result or self.link.ask(Read, "arm/read", request, self._timeout)
+        return result or self.ros.ask(Read, "arm/read", request, self._timeout)
 
     def _claim(self, seconds: float) -> None:
         request = Claim.Request(
             client=self._name,
-            terms=json.dumps(terms(self.setup)),
+            terms=StackSpec.of(self.setup).model_dump_json(),
             consent=self.setup.options.consents,
         )
         deadline = time.monotonic() + seconds
         try:
-            response = self.link.ask(Claim, "arm/claim", request, seconds)
+            response = self.ros.ask(Claim, "arm/claim", request, seconds)
         except DeadlineError as error:
             if self.stack:
                 raise
-            launch = "reach_real" if self.setup.options.real else "reach_sim"
+            launch = "real" if self.setup.options.real else "sim"
             raise DeadlineError(
-                f"{error}: start `ros2 launch armgym_ros {launch}.launch.py`, with this namespace "
-                f"and ROS_DOMAIN_ID={self.link.node.context.get_domain_id()}"
+                f"{error}: start `ros2 launch armgym_ros {launch}.launch.py id:=ID`, with this "
+                f"namespace and ROS_DOMAIN_ID={self.ros.node.context.get_domain_id()}"
             ) from None
         while not response.ready:
             if time.monotonic() > deadline:
                 raise DeadlineError(f"waited {seconds:g} s, and {response.message}")
-            self.link.spin(time.monotonic() + RETRY)
-            response = self.link.ask(Claim, "arm/claim", request, self._timeout)
+            self.ros.spin(time.monotonic() + RETRY)
+            response = self.ros.ask(Claim, "arm/claim", request, self._timeout)
         if not response.granted:
             raise BackendError(f"{namespace(self.setup)}/arm refused the env: {response.message}")
 
     def _release(self) -> None:
         request = Claim.Request(client=self._name, release=True)
         with contextlib.suppress(BackendError):  # a stack that has gone needs no telling
-            self.link.call(Claim, "arm/claim", request, RELEASE_TIMEOUT)
+            self.ros.call(Claim, "arm/claim", request, RELEASE_TIMEOUT)
 
-    def _act(self, action: Any, target: Array, marker: Array | None) -> State:
+    def _act(self, action: Any, value: Command | InitialState) -> State:
         lifetime = REAL_GOAL_LIFETIME if self.setup.options.real else self._timeout
-        goal = action.Goal(client=self._name, expires=time.time() + lifetime)
-        goal.target.fromlist(target[0].tolist())
-        if marker is not None:
-            goal.marker.fromlist(marker[0].tolist())
+        goal = messages.pack_goal(value, self._name, time.time() + lifetime)
         return self._unpack(self.result_of(action, self._actions[action].send(goal, self._timeout)))
 
     def _unpack(self, result: Any) -> State:
@@ -147,4 +140,4 @@ class Client(Backend):
                 self.stack.child.explain(result.error) if self.stack else result.error
             )
         self.stamp_ns = result.state.stamp_ns
-        return messages.unpack(result.state)
+        return messages.unpack_state(result.state)

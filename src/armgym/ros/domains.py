@@ -1,10 +1,12 @@
-"""Find a ROS domain that nothing on this machine uses. This needs no ROS."""
+"""ROS domains: finding an unused one, and keeping one on loopback. This needs no ROS."""
 
 import os
 import socket
+import time
 from pathlib import Path
 
-from armgym.errors import BackendError
+from armgym.errors import BackendError, ConfigError
+from armgym.paths import CONFIG
 from armgym.ros import locks
 
 DOMAINS = (*range(215, 233), *range(100, 59, -1))
@@ -15,6 +17,42 @@ LOCAL_ONLY = {
     "ROS_STATIC_PEERS": "",
     "ROS_DISCOVERY_SERVER": "",
 }
+
+
+def current() -> int:
+    """This process's ROS domain."""
+    text = os.environ.get("ROS_DOMAIN_ID") or "0"
+    if not text.isdecimal():
+        raise ConfigError(f"ROS_DOMAIN_ID should be a whole number, not {text!r}")
+    return int(text)
+
+
+def lock_name(holder: str, namespace: str = "") -> str:
+    """Of a lock that stands for something on this machine, on the current domain."""
+    return f"{holder}/{current()}{namespace}"
+
+
+def stack_environment(discovery: str) -> dict[str, str]:
+    """The variables that keep a stack's processes on loopback, or that open them to the subnet."""
+    if discovery == "SUBNET":
+        return {"ROS_AUTOMATIC_DISCOVERY_RANGE": discovery}
+    if not (os.environ.get("RMW_IMPLEMENTATION") or "rmw_fastrtps").startswith("rmw_fastrtps"):
+        return LOCAL_ONLY
+    return LOCAL_ONLY | {
+        "ROS_AUTOMATIC_DISCOVERY_RANGE": "SYSTEM_DEFAULT",  # which leaves it all to the profile
+        "ROS_LOCALHOST_ONLY": "",
+        "FASTRTPS_DEFAULT_PROFILES_FILE": str(CONFIG / "fastdds_loopback.xml"),
+    }
+
+
+def stack_is_on_loopback(namespace: str, patience: float = 0) -> bool:
+    """Whether this machine has such a stack, or gets one within `patience` seconds."""
+    deadline = time.monotonic() + patience
+    while not locks.is_held(lock_name("arm", namespace)):
+        if time.monotonic() > deadline:
+            return False
+        time.sleep(0.05)
+    return not locks.is_held(lock_name("subnet", namespace))
 
 
 def free_domain() -> tuple[int, socket.socket]:

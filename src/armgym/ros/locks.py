@@ -24,6 +24,5 @@ def take(name: str) -> socket.socket | None:
 
 def is_held(name: str) -> bool:
     """Whether a living process holds `name`."""
-    if lock := take(name):
-        lock.close()
-    return lock is None
+    with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as probe:
+        return probe.connect_ex(address(name)) == 0

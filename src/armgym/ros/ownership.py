@@ -1,35 +1,39 @@
 """One client at a time may move the arm."""
 
-import json
 from typing import Any
 
+from pydantic import ValidationError
+
 from armgym.ros import locks
-from armgym.ros.stack import disagreement
+from armgym.ros.stack_spec import StackSpec
 
 
 class Ownership:
-    """Who owns the arm. An owner that has died is forgotten when the next one asks."""
+    """Who owns the arm. An owner that has died is forgotten when the next one asks.
 
-    def __init__(self, node: Any, terms: dict[str, Any]) -> None:
-        self._node, self._terms = node, terms
+    Attributes:
+        config: That of the last owner, which may know of more obstacles than the stack does.
+    """
+
+    def __init__(self, node: Any, spec: StackSpec) -> None:
+        self._node, self._spec = node, spec
         self.owner: str | None = None
-        self.config = terms["config"]  # the last owner's, which may know of more obstacles
+        self.config = spec.config
         self._is_local = False
 
     def claim(self, client: str, terms: str, consent: bool) -> str | None:
-        """Make `client` the owner, or say why not."""
+        """Make `client` the owner, or say why not. `terms` is its `StackSpec`, as JSON."""
         try:
-            problem = disagreement(json.loads(terms), self._terms)
-        except (ValueError, KeyError, TypeError):
-            problem = "the terms are not those of this version of armgym"
-        if problem:
+            wanted = StackSpec.model_validate_json(terms)
+        except ValidationError:
+            return "the terms are not those of this version of armgym"
+        if problem := self._spec.refusal(wanted):
             return problem
-        if self._terms["real"] and not consent:
+        if self._spec.real and not consent:
             return "a real arm moves only with allow_real_motion=True"
         if self.owner not in (None, client) and self._owner_lives():
             return f"the arm is in use by {self.owner}; close that env first"
-        self.owner, self._is_local = client, locks.is_held(client)
-        self.config = json.loads(terms)["config"]
+        self.owner, self._is_local, self.config = client, locks.is_held(client), wanted.config
         return None
 
     def release(self, client: str) -> None:

@@ -17,12 +17,12 @@ WAKE = 0.1
 def run(build: Callable[[Any], Any]) -> int:
     """Spin the node that `build(context)` returns until a signal, then call its `close`.
 
-    A signal is only noted, so that no callback is cut short and the node can still speak.
+    A signal is only noted, so that no callback is cut short and the node can still publish.
     """
     signals: list[int] = []
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda number, _: signals.append(number))
-    context = open_context()
+    context = open_context(arguments=sys.argv)
     executor = EventsExecutor(context=context)
     node = None
     try:

@@ -29,12 +29,12 @@ def call_service(arm: _Arm, kind: Any, name: str, request: Any, timeout: float =
     """
     if not 0 < timeout < math.inf:
         raise ConfigError(f"the timeout should be a positive number of seconds, not {timeout!r}")
-    link = getattr(arm.start(), "link", None)
-    if link is None:
+    ros = getattr(arm.start(), "ros", None)
+    if ros is None:
         raise ConfigError(
             f"calling the service {name} needs backend='ros2', in a process that was not forked "
             "after ROS had started"
         )
     deadline = time.monotonic() + timeout
-    link.find(kind, name, timeout)
-    return link.call(kind, name, request, round(max(deadline - time.monotonic(), 0), 2))
+    ros.find(kind, name, timeout)
+    return ros.call(kind, name, request, round(max(deadline - time.monotonic(), 0), 2))

@@ -12,6 +12,7 @@ from visualization_msgs.msg import Marker
 from armgym.arrays import Array
 from armgym.core import State
 from armgym.model.world import World
+from armgym.ros import domains, locks
 from armgym.ros.messages import stamp
 from armgym.ros.stack import Stack
 
@@ -23,7 +24,6 @@ class StatePublisher:
 
     def __init__(self, node: Any, stack: Stack) -> None:
         robot, world = stack.setup.robot, World()
-        self._node = node
         self._joints = JointState(name=robot.joints)
         self._marker = Marker(ns="goal", type=Marker.SPHERE)
         self._marker.header.frame_id = robot.kinematics.base_link
@@ -32,31 +32,41 @@ class StatePublisher:
         colour.r, colour.g, colour.b, colour.a = world.marker.colour
         self._marked: Array = np.empty(0)
 
-        self._publishers = {"marker": node.create_publisher(Marker, "goal_marker", LATCHED)}
-        if stack.hardware != "driver":  # which publishes its own
-            self._publishers["joints"] = node.create_publisher(JointState, "joint_states", 100)
-        if stack.hardware in ("gazebo", "embedded"):
-            self._publishers["clock"] = node.create_publisher(Clock, "/clock", 1)
-        if stack.hardware != "embedded":  # which is for machines without tf2
-            self._publishers["tf"] = _place(node, robot.kinematics.base_link, world.base)
+        hardware = stack.parameters.hardware
+        self._markers = node.create_publisher(Marker, "goal_marker", LATCHED)
+        # A real arm's driver publishes its own joint states.
+        self._states = (
+            None if stack.real else node.create_publisher(JointState, "joint_states", 100)
+        )
+        self._clocks = []
+        if hardware in ("gazebo", "embedded"):
+            self._clocks.append(node.create_publisher(Clock, "clock", 1))
+            # Two simulations' times must not mix, so only the first on a domain has /clock.
+            self._clock_lock = locks.take(domains.lock_name("clock"))
+            if self._clock_lock and not node.count_publishers("/clock"):
+                self._clocks.append(node.create_publisher(Clock, "/clock", 1))
+        if hardware != "embedded":  # which is for machines without tf2
+            self._frames = _place(node, robot.kinematics.base_link, world.base)
 
     def state(self, state: State, stamp_ns: int) -> None:
         """Publish the joints, and in a simulator the time."""
         now = stamp(stamp_ns)
-        if clock := self._publishers.get("clock"):
-            clock.publish(Clock(clock=now))
-        if joints := self._publishers.get("joints"):
+        if self._clocks:
+            clock = Clock(clock=now)
+            for publisher in self._clocks:
+                publisher.publish(clock)
+        if self._states:
             self._joints.header.stamp = now
             self._joints.position = state.position[0].tolist()
             self._joints.velocity = state.velocity[0].tolist()
-            joints.publish(self._joints)
+            self._states.publish(self._joints)
 
     def marker(self, marker: Array | None) -> None:
         """Publish the marker, shape (1, 3), if it has moved."""
         if marker is not None and not np.array_equal(marker, self._marked):
             self._marked, where = marker, self._marker.pose.position
             where.x, where.y, where.z = marker[0].tolist()
-            self._publishers["marker"].publish(self._marker)
+            self._markers.publish(self._marker)
 
 
 def _place(node: Any, base_link: str, base: Array) -> Any:
@@ -70,4 +80,4 @@ def _place(node: Any, base_link: str, base: Array) -> Any:
     turn.x, turn.y, turn.z, turn.w = map(float, quaternion_from_euler(0, 0, 0))
     broadcaster = StaticTransformBroadcaster(node)
     broadcaster.sendTransform(frame)
-    return broadcaster.pub_tf
+    return broadcaster

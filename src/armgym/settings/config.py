@@ -111,6 +111,8 @@ class Config(Settings):
     safety_z_margin: NonNegative
     safety_z_margin_strict: NonNegative
     collision_margin: Annotated[Number, Field(ge=0.001)]
+    obstacle_margin: NonNegative
+    obstacle_margin_strict: NonNegative
     obstacles: Annotated[tuple[Obstacle, ...], Field(max_length=100)]
 
     min_joint_pos: tuple[Number, ...] | None
@@ -134,11 +136,17 @@ class Config(Settings):
                 raise ValueError(f"{key} ({low}) exceeds {other} ({high})")
         return self
 
+    @property
+    def obstacle_clearance(self) -> float:
+        """The metres that links keep from obstacles."""
+        return max(self.obstacle_margin, self.collision_margin)
+
     def strict(self) -> Self:
         """The same for a real arm, where the `_strict` keys replace the plain ones."""
         return self.model_copy(
             update={
                 "safety_z_margin": self.safety_z_margin_strict,
+                "obstacle_margin": max(self.obstacle_margin, self.obstacle_margin_strict),
                 "max_joint_delta": self.max_joint_delta_strict,
                 "max_ee_speed": min(self.max_ee_speed or np.inf, self.max_ee_speed_strict),
             }

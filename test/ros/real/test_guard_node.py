@@ -1,7 +1,5 @@
-"""The guard's process on DDS alone, with this test in the place of mock hardware."""
+"""The guard's process on DDS alone, with this test in the place of every other node."""
 
-import json
-import sys
 import time
 from contextlib import closing
 
@@ -11,53 +9,68 @@ pytest.importorskip("rclpy")
 pytest.importorskip("armgym_ros")
 
 from sensor_msgs.msg import JointState
-from std_srvs.srv import SetBool, Trigger
+from std_msgs.msg import Float64MultiArray
 
 from armgym.ros import messages
 from armgym.ros.blocking_node import BlockingNode
 from armgym.ros.real import stop_socket
-from armgym_ros.msg import ArmState
-from support.real_rig import Rig, wait_for
-from support.servo_model import NAMES
-from support.stacks import listen
+from armgym_ros.msg import GuardState
+from armgym_ros.srv import Transition
+from support.real_rig import NAMES, Rig, wait_for
+from support.stacks import listen, node_command
 
 pytestmark = pytest.mark.dds
 
 
-def start_guard(rig, tolerance):
-    settings = ["mock", json.dumps({"real": True}), f"--tracking-tolerance={tolerance}"]
-    return rig.start(sys.executable, "-m", "armgym.ros.real.guard_node", *settings)
+def start_guard(rig, **parameters):
+    hardware = "forward_controller"
+    return rig.start(
+        *node_command("real.guard_node", "/rx200/real", hardware=hardware, **parameters)
+    )
 
 
-def test_a_stop_and_a_silence_each_latch_and_leave_a_record():
-    with Rig() as rig, closing(BlockingNode("test", "/rx200/real")) as link:
-        link.child = start_guard(rig, 0.03)
-        reports = listen(link, ArmState, "guard/state")
-        states = link.node.create_publisher(JointState, "joint_state_broadcaster/joint_states", 1)
+def test_a_stop_and_a_silence_each_latch_count_and_leave_a_record():
+    with Rig() as rig, closing(BlockingNode("test", "/rx200/real")) as ros:
+        ros.child = start_guard(rig)
+        reports = listen(ros, GuardState, "guard/state")
+        listen(ros, Float64MultiArray, "/rx200/driver/position_controller/commands")
+        states = ros.node.create_publisher(JointState, "/rx200/joint_states", 1)
+        commands = ros.node.create_publisher(JointState, "guard/commands", 1)
+        targets = ros.node.create_publisher(Float64MultiArray, "guard/target", 1)
 
         def publish():
             state = JointState(name=NAMES, position=[0.1] * 5)
             state.header.stamp = messages.stamp(time.time_ns())
             states.publish(state)
+            commands.publish(state)
+            targets.publish(Float64MultiArray(data=[0.1] * 5))
 
-        def reported(kind):
+        def ask(transition):
+            return ros.ask(
+                Transition, "guard/transition", Transition.Request(transition=transition), 60
+            )
+
+        def latched(kind):
             reports.clear()
-            link.wait(lambda: reports and reports[-1].fault_kind == kind, 30, repr(kind))
+            ros.wait(lambda: reports and reports[-1].mode == "faulted", 30, "a fault")
+            assert reports[-1].fault_kind == kind
 
-        stream = link.node.create_timer(0.02, publish)
-        wait_for(lambda: link.ask(SetBool, "guard/follow", SetBool.Request(data=True), 60).success)
+        stream = ros.node.create_timer(0.02, publish)
+        wait_for(lambda: not ask("resume").refusal)
         assert stop_socket.send_stop("/rx200")
-        reported("stopped")
-        wait_for(lambda: link.ask(Trigger, "guard/recover", Trigger.Request(), 30).success)
-        reported("")
+        latched("stopped")
+        wait_for(lambda: not ask("recover").refusal)
+        state = ask("check").state
+        assert (state.mode, state.fault_count, state.fault_kind) == ("ready", 1, "stopped")
         stream.cancel()
-        reported("controller_lost")
-        assert not link.ask(Trigger, "guard/recover", Trigger.Request(), 30).success
+        latched("controller_lost")
+        answer = ask("recover")
+        assert (bool(answer.refusal), answer.state.fault_count) == (True, 2)
         assert len(list(rig.folder.glob("armgym/fault-*.json"))) == 2
 
 
 def test_a_tolerance_that_would_switch_tracking_off_is_refused():
     with Rig() as rig:
-        guard = start_guard(rig, "nan")
+        guard = start_guard(rig, tracking_tolerance=1)
         assert wait_for(guard.poll) == 1
-        assert "tracking_tolerance should be between 0 and 0.35, not nan" in guard.tail()
+        assert "tracking_tolerance should be below 0.35, not 1" in guard.tail()

@@ -66,9 +66,23 @@ def test_the_arm_reaches_stops_recovers_and_holds_without_its_guard(capsys):
         assert "end the launch and start it again" in capsys.readouterr().err
 
 
+@pytest.mark.interbotix
+def test_the_vendors_simulated_driver_still_serves(rig):
+    rig.start_stack("use_sim")
+    with real_env() as env:
+        env.reset(seed=0)
+        arm, task = env.unwrapped.arm, env.unwrapped.task
+        assert any(env.step(towards(arm, task.goal)[0])[4]["success"] for _ in range(100))
+
+
 @pytest.mark.parametrize(
     ("arguments", "words"),
-    [([], "arm_is_resting:=true"), (["use_sim:=true", "join_driver:=true"], "exclude each other")],
+    [
+        ([], "arm_is_resting:=true"),
+        (["use_sim:=true", "join_driver:=true"], "exclude each other"),
+        (["use_mock_hardware:=true", "bench:=soft.yaml"], "needs use_bench:=true"),
+        (["use_mock_hardware:=true", "id:=RX200ReacherSim-v0"], "with sim.launch.py"),
+    ],
 )
 def test_without_the_users_word_nothing_starts(rig, arguments, words):
     launch = rig.launch(*arguments)

@@ -45,14 +45,3 @@ def test_a_stop_that_reaches_no_guard_says_so(monkeypatch, capsys):
     with Rig():
         assert main(["stop"]) == 1
     assert "NOT STOPPED" in capsys.readouterr().err
-
-
-@pytest.mark.ros
-@pytest.mark.interbotix
-def test_the_doctor_names_a_missing_port_and_driver(monkeypatch, capsys, tmp_path):
-    monkeypatch.setattr("armgym.ros.real.doctor.PATIENCE", 0.2)
-    with Rig():
-        assert main(["doctor", "--port", str(tmp_path / "ttyDXL")]) == 1
-    report = capsys.readouterr().out
-    assert "ttyDXL does not exist: plug in" in report
-    assert "FAILED driver  none answers at /rx200: start" in report

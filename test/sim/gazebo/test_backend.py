@@ -60,14 +60,14 @@ def test_the_script_reaches_200_sampled_goals_and_every_corner(ee):
 
 
 def test_our_kinematics_agree_with_gazebos_own_link_poses(env):
-    from gz.sim8 import BlockingNode
+    from gz.sim8 import Link
 
     arm, worst = env.unwrapped.arm, 0
     server = arm.backend.server
     model = server.model("arm_0")
     # Gazebo merges the links that fixed joints hold.
     entities = {name: model.link_by_name(server.ecm, name) for name in arm.robot.kinematics.links}
-    links = {name: BlockingNode(entity) for name, entity in entities.items() if entity}
+    links = {name: Link(entity) for name, entity in entities.items() if entity}
     assert len(links) > len(arm.robot.joints)
 
     env.reset(seed=0)
@@ -90,7 +90,7 @@ def test_the_default_tick_stays_within_a_millimetre_of_1_ms_ticks(env):
     with make(backend="gazebo", config={"gazebo_time_step": 0.001}) as fine:
         env.reset(seed=0)
         fine.reset(seed=0)
-        assert len(fine.unwrapped.arm.backend.rates) == 100
+        assert fine.unwrapped.arm.backend.ticks.total == 100
         worst = 0
         for action in random_actions(env, 0, 40):
             np.testing.assert_allclose(fine.step(action)[0], env.step(action)[0], atol=1e-3)

@@ -31,29 +31,27 @@ class Ros2ControlArm(ArmInterface):
     """Loads, switches and commands the controllers. Subclasses know the hardware.
 
     Attributes:
-        link: A node for the waits inside the arm node's callbacks.
+        ros: A node for the waits inside the arm node's callbacks.
     """
 
     def __init__(self, node: Any, stack: Stack) -> None:
         self.stack, self.setup = stack, stack.setup
-        self.link = BlockingNode("_arm_link", stack.control_namespace, node.context)
-        self._controllers = [CONTROLLER, *[BROADCASTER] * (stack.hardware == "mock")]
+        self.ros = BlockingNode("_arm_client", stack.control_namespace, node.context)
+        self._controllers = [CONTROLLER, *[BROADCASTER] * (stack.parameters.hardware == "mock")]
         joints = list(self.setup.robot.joints[: self.setup.robot.dof])
 
         settings = yaml.safe_load((CONFIG / "controllers.yaml").read_bytes())
         self.parameters: dict[str, Any] = settings
-        # A real servo sags, so a ramp from where it stands would begin with a dip.
-        real = self.setup.options.real
-        own = {"joints": joints, "interpolate_from_desired_state": real}
+        # A real arm trails its command, so a ramp from where it stands would begin with a jerk.
+        own = {"joints": joints, "interpolate_from_desired_state": stack.real}
         settings[f"/**/{CONTROLLER}"]["ros__parameters"] |= own
         self._file = tempfile.NamedTemporaryFile("w", suffix=".yaml")  # noqa: SIM115
 
         self._goals = GoalClient(
-            self.link, FollowJointTrajectory, f"{CONTROLLER}/follow_joint_trajectory"
+            self.ros, FollowJointTrajectory, f"{CONTROLLER}/follow_joint_trajectory"
         )
         self._goal = FollowJointTrajectory.Goal()
         self._goal.trajectory.joint_names = joints
-        self._goal.trajectory.points = [JointTrajectoryPoint()]
         self._barrier = GetParameterTypes, f"{CONTROLLER}/get_parameter_types"
 
     def parameter_file(self) -> str:
@@ -63,8 +61,8 @@ class Ros2ControlArm(ArmInterface):
             self._file.flush()
         return self._file.name
 
-    def turn(self) -> None:
-        """Make the manager's update loop turn, where it does not by itself."""
+    def pump(self) -> None:
+        """Run the manager's update loop, where it does not run by itself."""
 
     def load(self) -> None:
         """Load and configure those of the controllers that are not yet."""
@@ -74,7 +72,7 @@ class Ros2ControlArm(ArmInterface):
         ]
         states = self._states(START_TIMEOUT)
         request = SetParameters.Request(parameters=files)
-        self.link.ask(SetParameters, "controller_manager/set_parameters", request, MANAGER_TIMEOUT)
+        self.ros.ask(SetParameters, "controller_manager/set_parameters", request, MANAGER_TIMEOUT)
         for name in self._controllers:
             if name not in states:
                 self._manage(srv.LoadController, "load_controller", name=name)
@@ -90,32 +88,34 @@ class Ros2ControlArm(ArmInterface):
         """Start the controllers, which hold the measured pose."""
         self._switch("activate_controllers", "inactive")
         self._goals.find()
-        self.link.ask(*self._barrier, GetParameterTypes.Request(), MANAGER_TIMEOUT)
+        self.ros.ask(*self._barrier, GetParameterTypes.Request(), MANAGER_TIMEOUT)
 
-    def hold(self) -> None:
+    def deactivate(self) -> None:
         """Stop the controllers. The hardware keeps its last command."""
         self._switch("deactivate_controllers", "active")
 
-    def send(self, target: Array, seconds: float, timeout: float = GOAL_TIMEOUT) -> None:
-        """Have the controller accept a straight ramp to `target`, shape (1, joints)."""
-        point = self._goal.trajectory.points[0]
-        point.positions = target[0, : self.setup.robot.dof].tolist()
-        point.time_from_start = Duration(nanoseconds=round(seconds * 1e9)).to_msg()
+    def send(self, *waypoints: tuple[Array, float], timeout: float = GOAL_TIMEOUT) -> None:
+        """Have the controller accept straight ramps through poses, shape (1, joints), at times."""
+        points = self._goal.trajectory.points = [JointTrajectoryPoint() for _ in waypoints]
+        for point, (pose, seconds) in zip(points, waypoints, strict=True):
+            point.positions.fromlist(pose[0, : self.setup.robot.dof].tolist())
+            time = point.time_from_start
+            time.sec, time.nanosec = divmod(round(seconds * 1e9), 10**9)
         self._goals.send(self._goal, timeout)
 
     def barrier(self) -> None:
         """Return once the controller has the last goal. Its acceptance leaves before that."""
-        self.link.call(*self._barrier, GetParameterTypes.Request(), GOAL_TIMEOUT)
+        self.ros.call(*self._barrier, GetParameterTypes.Request(), GOAL_TIMEOUT)
 
     def close(self) -> None:
         """Leave the graph. The controller goes on holding."""
-        self.link.close()
+        self.ros.close()
         self._file.close()
 
     def _states(self, seconds: float = MANAGER_TIMEOUT) -> dict[str, str]:
         request = srv.ListControllers.Request()
         name = "controller_manager/list_controllers"
-        listed = self.link.ask(srv.ListControllers, name, request, seconds).controller
+        listed = self.ros.ask(srv.ListControllers, name, request, seconds).controller
         return {controller.name: controller.state for controller in listed}
 
     def _switch(self, field: str, state: str) -> None:
@@ -131,7 +131,7 @@ class Ros2ControlArm(ArmInterface):
 
     def _manage(self, kind: Any, service: str, **fields: Any) -> None:
         name, request = f"controller_manager/{service}", kind.Request(**fields)
-        response = self.link.call(kind, name, request, MANAGER_TIMEOUT, meanwhile=self.turn)
+        response = self.ros.call(kind, name, request, MANAGER_TIMEOUT, meanwhile=self.pump)
         if not response.ok:
             why = getattr(response, "message", "") or "see its log"
             what = fields.get("name", CONTROLLER)

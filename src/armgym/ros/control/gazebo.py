@@ -3,6 +3,8 @@
 import itertools
 import math
 import time
+import xml.etree.ElementTree as ET
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,13 +13,14 @@ from builtin_interfaces.msg import Time
 from rclpy.logging import LoggingSeverity, set_logger_level
 from rosgraph_msgs.msg import Clock
 
-from armgym import requirements
 from armgym.arrays import Array, Mask
 from armgym.core import Command, InitialState, State
-from armgym.core.realtime import Rate
-from armgym.errors import ConfigError, MissingDependencyError
+from armgym.core.realtime import Rate, sleep_until
+from armgym.errors import ConfigError
 from armgym.ros.control.arm import CONTROLLER, START_TIMEOUT, Ros2ControlArm
 from armgym.ros.stack import Stack
+from armgym.sim.gazebo.sdf import SdfWorld, add
+from armgym.sim.gazebo.server import Server
 from armgym.sim.ticks import Ticks
 
 DEFAULT_TICK = 0.01
@@ -31,23 +34,27 @@ the manager's. On /clock it would keep a hundred, and with one due exactly when 
 its executor would spin. So it gets a clock that jumps 7 s every ten goals."""
 
 
+def add_ros2_control(world: SdfWorld, parameter_file: str, gain: float) -> ET.Element:
+    """Give the world's first arm gz_ros2_control's plugin, and return its `<ros>` element."""
+    library = Path(get_package_prefix("gz_ros2_control"), "lib/libgz_ros2_control-system.so")
+    name = "gz_ros2_control::GazeboSimROS2ControlPlugin"
+    plugin = add(world.arms[0], "plugin", filename=str(library), name=name)
+    add(plugin, "parameters", parameter_file)
+    add(plugin, "position_proportional_gain", gain)
+    return add(plugin, "ros")
+
+
 class GazeboArm(Ros2ControlArm):
     """The world only ever runs whole loop periods, and is never reset."""
 
     def __init__(self, node: Any, stack: Stack) -> None:
-        if advice := requirements.missing_for_stack():
-            raise MissingDependencyError(advice)
-        from armgym.sim.gazebo.sdf import SdfWorld, add
-        from armgym.sim.gazebo.server import Server
-
         super().__init__(node, stack)
         setup, options = stack.setup, stack.setup.options
         longest = min(setup.config.gazebo_time_step or DEFAULT_TICK, options.period / 5)
-        tick, self._ticks, moving = Ticks.of(options, longest)
-        self._tick_ns = int(tick * 1e9)
-        # A command acts a tick late, so a ramp that is a tick shorter arrives on time.
-        self._ramp = (moving - 1) * tick
-        if not self._ramp:
+        tick, self._ticks, self._moving = Ticks.of(options, longest)
+        self._tick, self._tick_ns = tick, int(tick * 1e9)
+        self._target = setup.robot.home[None]
+        if self._moving < 2:
             raise ConfigError(f"action_speed should be two ticks ({2 * tick:g} s) or more on ros2")
         self._rate = Rate(options.period) if options.realtime_mode else None
         self._idle_since: float | None = None
@@ -55,17 +62,13 @@ class GazeboArm(Ros2ControlArm):
         rate = math.ceil(1e9 / self._tick_ns - 1e-3)
         self.parameters["/**/controller_manager"]["ros__parameters"]["update_rate"] = rate
         scene = SdfWorld(setup, tick, visible=options.gazebo_gui or setup.camera is not None)
-        library = Path(get_package_prefix("gz_ros2_control"), "lib/libgz_ros2_control-system.so")
-        name = "gz_ros2_control::GazeboSimROS2ControlPlugin"
-        plugin = add(scene.arms[0], "plugin", filename=str(library), name=name)
-        add(plugin, "parameters", self.parameter_file())
-        add(plugin, "position_proportional_gain", 1 / (rate * tick))  # closes the gap in one tick
-        ros = add(plugin, "ros")
+        gain = 1 / (rate * tick)  # closes the gap to a command in one tick
+        ros = add_ros2_control(scene, self.parameter_file(), gain)
         add(ros, "namespace", stack.namespace)
         # Without /clock, which trails the physics, the manager takes the simulator's own time.
         add(ros, "remapping", "controller_manager:/clock:=/unused_clock")
         add(ros, "remapping", f"{CONTROLLER}:/clock:={stack.namespace}/{GOAL_CLOCK}")
-        self._goal_clock = self.link.node.create_publisher(Clock, GOAL_CLOCK, 1)
+        self._goal_clock = self.ros.node.create_publisher(Clock, GOAL_CLOCK, 1)
         self._goal_count = itertools.count()
 
         self._camera = None
@@ -75,7 +78,7 @@ class GazeboArm(Ros2ControlArm):
             self._camera = GazeboCamera(node, setup, scene)
         # Without a description the plugin would block for ever.
         described = "robot_state_publisher to publish robot_description"
-        self.link.wait(lambda: node.count_publishers("robot_description"), START_TIMEOUT, described)
+        self.ros.wait(lambda: node.count_publishers("robot_description"), START_TIMEOUT, described)
         self._server = Server(scene, setup.robot.joints, options.gazebo_gui)
         prefix = stack.namespace.strip("/").replace("/", ".")
         set_logger_level(f"{prefix}.{CONTROLLER}", LoggingSeverity.WARN)
@@ -84,14 +87,14 @@ class GazeboArm(Ros2ControlArm):
         if self._camera:
             self._camera.start(self._server)
 
-    def turn(self) -> None:
+    def pump(self) -> None:
         """The manager loads and switches only while the physics runs."""
         self._run(self._ticks)
 
     def reset(self, which: Mask, start: InitialState) -> State:
         """Teleport the arm, with the controller told to hold it there."""
         position = start.position
-        self._prepare(position, 0, start.marker)
+        self._prepare(start.marker, (position, 0))
         for _ in range(TELEPORT_TICKS):
             self._server.teleport(0, position[0])
             self._run(1)
@@ -102,15 +105,11 @@ class GazeboArm(Ros2ControlArm):
 
     def advance(self, command: Command) -> State:
         """Run exactly one period's ticks. In real time they are spread up to its deadline."""
-
-        def run() -> None:
-            self._prepare(command.target, self._ramp, command.marker)
-            self._run(self._ticks)
-
         if not self._rate:
-            run()
+            self._prepare(command.marker, *self._ramp(command.target))
+            self._run(self._ticks)
             return self.read()
-        late = self._rate.run_period(run)
+        late = self._rate.run_period(partial(self._run_in_real_time, self._rate, command))
         return self.read()._replace(late=late)
 
     def idle(self) -> State:
@@ -136,14 +135,28 @@ class GazeboArm(Ros2ControlArm):
         super().close()
         self._server.close()
 
-    def _prepare(self, target: Array, seconds: float, marker: Array | None) -> None:
+    def _ramp(self, target: Array) -> list[tuple[Array, float]]:
+        """A command acts a tick late. So the second tick makes up for the first, and from then on
+        the arm has the positions and the velocity that it has on the other backends."""
+        end = target, (self._moving - 1) * self._tick
+        caught_up = self._target + (target - self._target) * 2 / self._moving, self._tick
+        return [caught_up, end] if self._moving > 2 else [end]
+
+    def _run_in_real_time(self, rate: Rate, command: Command) -> None:
+        self._prepare(command.marker, *self._ramp(command.target))
+        for left in range(self._ticks, 0, -1):
+            sleep_until(rate.deadline - left * self._tick)
+            self._run(1)
+
+    def _prepare(self, marker: Array | None, *waypoints: tuple[Array, float]) -> None:
         if self._camera:
             self._camera.check()
         self._idle_since = None
         strides, rest = divmod(next(self._goal_count), GOALS_PER_STRIDE)
         if not rest:
             self._goal_clock.publish(Clock(clock=Time(sec=STRIDE * strides)))
-        self.send(target, seconds)
+        self.send(*waypoints)
+        self._target = waypoints[-1][0]
         self.barrier()
         self._server.mark(marker)
 

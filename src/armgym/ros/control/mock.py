@@ -18,10 +18,12 @@ class MockArm(Ros2ControlArm):
 
     def __init__(self, node: Any, stack: Stack) -> None:
         super().__init__(node, stack)
-        self._rate = Rate(self.setup.options.period, self.link.spin)
+        self._rate = Rate(self.setup.options.period, self.ros.spin)
         home = self.setup.robot.home[None]
         self._state = State(home.copy(), np.zeros_like(home))
-        self.link.node.create_subscription(JointState, f"{BROADCASTER}/joint_states", self._see, 1)
+        self.ros.node.create_subscription(
+            JointState, f"{BROADCASTER}/joint_states", self._on_state, 1
+        )
 
     def reset(self, which: Mask, start: InitialState) -> State:
         """Jump there."""
@@ -31,24 +33,24 @@ class MockArm(Ros2ControlArm):
             offset, velocity = self._state.position - position, self._state.velocity
             return not (offset[:, :dof].any() or velocity[:, :dof].any())
 
-        self.send(position, 0)
-        self.link.wait(arrived, GOAL_TIMEOUT, "the mock hardware to arrive")
+        self.send((position, 0))
+        self.ros.wait(arrived, GOAL_TIMEOUT, "the mock hardware to arrive")
         self._rate.restart()
         return self.read()
 
     def advance(self, command: Command) -> State:
         """Send the ramp, and return at the period's end."""
         late = self._rate.run_period(
-            lambda: self.send(command.target, self.setup.options.move_time)
+            lambda: self.send((command.target, self.setup.options.move_time))
         )
         return self.read()._replace(late=late)
 
     def read(self) -> State:
-        """The broadcaster's last word."""
-        self.link.drain()
+        """The broadcaster's latest state."""
+        self.ros.drain()
         return State(self._state.position.copy(), self._state.velocity.copy())
 
-    def _see(self, message: Any) -> None:
+    def _on_state(self, message: Any) -> None:
         order = [message.name.index(name) for name in self.setup.robot.joints]
         position, velocity = np.array([message.position, message.velocity])[:, None, order]
         self._state = State(position, np.nan_to_num(velocity))

@@ -9,11 +9,11 @@ from std_srvs.srv import Trigger
 
 from armgym.core import Setup
 from armgym.errors import BackendError, DeadlineError
+from armgym.ros import domains
 from armgym.ros.blocking_node import DISCOVERY_TIMEOUT, POLL, BlockingNode
-from armgym.ros.real.client import STOP
+from armgym.ros.real.client import GUARD, stop_request
 from armgym.ros.real.stop_socket import STOPPED
 from armgym.settings.options import Options
-from armgym_ros.srv import Stop
 
 STOP_TIMEOUT = 5.0
 RECOVER_TIMEOUT = 30.0
@@ -21,9 +21,8 @@ RECOVER_TIMEOUT = 30.0
 
 def stop(namespace: str) -> None:
     """Latch a fault in a guard on another machine. `stop_socket` reaches one on this machine."""
-    request = Stop.Request(**STOPPED)
-    with closing(BlockingNode("armgym_stop", namespace)) as link:
-        client, deadline = link.client(*STOP), time.monotonic() + STOP_TIMEOUT
+    with _connect("armgym_stop", namespace) as ros:
+        client, deadline = ros.client(*GUARD), time.monotonic() + STOP_TIMEOUT
         sent: list[Any] = []  # again and again: what is sent before discovery is complete is lost
         while not any(future.done() for future in sent):
             if time.monotonic() > deadline:
@@ -31,40 +30,43 @@ def stop(namespace: str) -> None:
                     f"NOT STOPPED: no guard answers at {namespace} on this ROS_DOMAIN_ID. If the "
                     "arm is moving, use its power switch"
                 )
-            sent.append(client.call_async(request))
-            link.spin(time.monotonic() + POLL, sent[-1].done)
+            sent.append(client.call_async(stop_request(*STOPPED)))
+            ros.spin(time.monotonic() + POLL, sent[-1].done)
 
 
 def recover(namespace: str) -> None:
     """Clear a fault whose cause has gone. Nothing moves."""
-    with closing(BlockingNode("armgym_recover", namespace)) as link:
-        _describe(link)
-        link.find(Trigger, "arm/recover")
-        answer = link.call(Trigger, "arm/recover", Trigger.Request(), RECOVER_TIMEOUT)
+    with _connect("armgym_recover", namespace) as ros:
+        _describe(ros)
+        ros.find(Trigger, "arm/recover")
+        answer = ros.call(Trigger, "arm/recover", Trigger.Request(), RECOVER_TIMEOUT)
     if not answer.success:
         raise BackendError(answer.message)
 
 
 def setup_of(namespace: str) -> Setup:
     """That of the launched real arm, with the obstacles that the stack or its last env knew of."""
-    with closing(BlockingNode("armgym_park", namespace)) as link:
-        terms = _describe(link)
-    if not terms["real"]:
+    with _connect("armgym_park", namespace) as ros:
+        spec = _describe(ros)
+    if not spec["real"]:
         raise BackendError(f"{namespace} is a simulation, which needs no parking")
-    arguments = {key: terms[key] for key in ("environment_loop_rate", "action_speed", "config")}
-    arguments |= {"robot": terms["robot_file"], "namespace": namespace, "real": True}
-    arguments |= {
-        "allow_real_motion": True,
-        "action_cycle_time": 1 / terms["environment_loop_rate"],
+    arguments = {
+        key: spec[key] for key in ("environment_loop_rate", "action_speed", "config", "real")
     }
+    arguments |= {"robot": spec["robot_file"], "namespace": namespace, "allow_real_motion": True}
+    arguments["action_cycle_time"] = 1 / spec["environment_loop_rate"]
     return Setup.load(Options.checked(arguments, "the stack's settings"))
 
 
-def _describe(link: BlockingNode) -> Any:
+def _connect(name: str, namespace: str) -> "closing[BlockingNode]":
+    return closing(BlockingNode(name, namespace, loopback=domains.stack_is_on_loopback(namespace)))
+
+
+def _describe(ros: BlockingNode) -> Any:
     try:
-        answer = link.ask(Trigger, "arm/describe", Trigger.Request(), DISCOVERY_TIMEOUT)
+        answer = ros.ask(Trigger, "arm/describe", Trigger.Request(), DISCOVERY_TIMEOUT)
     except DeadlineError as error:
         raise DeadlineError(
-            f"{error}: is reach_real.launch.py running, with this namespace and ROS_DOMAIN_ID?"
+            f"{error}: is real.launch.py running, with this namespace and ROS_DOMAIN_ID?"
         ) from None
     return json.loads(answer.message)

@@ -1,40 +1,36 @@
-"""The guard node: the only thing that talks to xs_sdk."""
+"""The guard node: the only thing that commands the driver."""
 
-import itertools
 import json
 import os
 import sys
 import time
-from functools import partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from diagnostic_msgs.msg import DiagnosticArray
 from rclpy.node import Node
 from rclpy.qos import qos_profile_sensor_data
 from sensor_msgs.msg import JointState
-from std_srvs.srv import SetBool, Trigger
+from std_msgs.msg import Float64MultiArray
 
 from armgym.arrays import Array
-from armgym.core import State
-from armgym.errors import ConfigError
-from armgym.failure import Failure
+from armgym.motion.sleep_corridor import is_resting
 from armgym.ros import messages, running
-from armgym.ros.real import motors
-from armgym.ros.real.guard import FAR_BEHIND, Guard
+from armgym.ros.real.drivers.base import Driver
+from armgym.ros.real.drivers.forward_controller import ForwardController
+from armgym.ros.real.dynamixel.motor_file import MotorFile
+from armgym.ros.real.guard import Guard
 from armgym.ros.real.stop_socket import STOPPED, StopSocket
 from armgym.ros.stack import Stack
-from armgym_ros.msg import ArmState
-from armgym_ros.srv import Stop
+from armgym_ros.msg import GuardState
+from armgym_ros.srv import Transition
 
 CHECK_PERIOD = 0.02
-POLL_PERIOD = 0.25
-"""Seconds between questions to the driver. Each holds up its bus for a few milliseconds."""
+RIVAL_PERIOD = 0.25
 DIAGNOSTICS_PERIOD = 1.0
 HEARTBEAT = 0.1
-"""Seconds without a state after which the guard reports all the same."""
-RESTING = 0.15
-"""Radians from the sleep pose within which the arm counts as parked."""
+"""Seconds without a joint state after which the guard publishes its own state all the same."""
 
 RAISED = (
     "The arm holds its pose, and falls if its power goes off or its driver starts again. Park it "
@@ -44,180 +40,149 @@ RAISED = (
 
 
 class GuardNode(Node):
-    """Puts a `Guard` between the hardware plugin's topics and the driver's.
+    """Puts a `Guard` between the hardware plugin's topics and the driver's."""
 
-    On mock hardware there is no driver: the broadcaster's states stand for the commands too.
-    """
+    def __init__(self, context: Any) -> None:
+        super().__init__("guard", context=context)
+        stack = Stack(Stack.of_node(self).parameters, self.get_namespace().removesuffix("/real"))
+        self._stop_socket = StopSocket(stack.namespace)
+        self._robot, self._driver = stack.setup.robot, _connect(self, stack)
+        self._guard = Guard(stack.setup, stack.parameters.tracking_tolerance, self._driver.health)
+        self._announced, self._fault_message = 0, ""
 
-    def __init__(self, stack: Stack, tracking_tolerance: float, context: Any) -> None:
-        if not 0 < tracking_tolerance < FAR_BEHIND:
-            raise ConfigError(
-                f"tracking_tolerance should be between 0 and {FAR_BEHIND}, not {tracking_tolerance}"
-            )
-        self._bell = StopSocket(stack.namespace)
-        super().__init__("guard", namespace=stack.control_namespace, context=context)
-        self._setup, robot = stack.setup, stack.setup.robot
-        self._arm = list(robot.joints[: robot.dof])
-        self._guard = Guard(stack.setup, tracking_tolerance)
-        self._announced: Failure | None = None
-        self._unfit: str | None = None
-        self._driver = None
-        states = "joint_state_broadcaster/joint_states"
-        self._exclusive: list[str] = []
-        if stack.hardware == "driver":
-            from armgym.ros.real.driver import Driver
-
-            self._driver = Driver(self, stack.namespace)
-            self._driver.take_command()
-            self._unfit = f"no driver answers at {stack.namespace}: run `armgym doctor`"
-            states = f"{stack.namespace}/joint_states"
-            self._exclusive = [states, self._driver.topic, self.resolve_topic_name("~/commands")]
-            self._registers = itertools.cycle(motors.REGISTERS)
-            self.create_timer(POLL_PERIOD, self._poll)
-            self.create_subscription(JointState, "~/commands", self._relay, 1)
-
-        self.create_subscription(JointState, states, self._see, qos_profile_sensor_data)
-        self._believed = self.create_publisher(JointState, "~/joint_states", 1)
-        self._status = self.create_publisher(ArmState, "~/state", 1)
+        states = f"{stack.namespace}/joint_states"
+        ours = [self.resolve_topic_name(f"~/{name}") for name in ("commands", "target")]
+        self._exclusive = [states, self._driver.command_topic, *ours]
+        self.create_subscription(JointState, states, self._on_state, qos_profile_sensor_data)
+        self.create_subscription(JointState, "~/commands", self._on_command, 1)
+        self.create_subscription(Float64MultiArray, "~/target", self._on_target, 10)
+        self._joint_states = self.create_publisher(JointState, "~/joint_states", 1)
+        self._states = self.create_publisher(GuardState, "~/state", 1)
         self._diagnostics = self.create_publisher(DiagnosticArray, "/diagnostics", 1)
-        self.create_service(Trigger, "~/ready", self._ready)
-        self.create_service(SetBool, "~/follow", self._follow)
-        self.create_service(Stop, "~/stop", self._stop)
-        self.create_service(Trigger, "~/recover", self._recover)
+        self.create_service(Transition, "~/transition", self._transition)
         self.create_timer(CHECK_PERIOD, self._check)
+        self.create_timer(RIVAL_PERIOD, self._check_for_rivals)
         self.create_timer(DIAGNOSTICS_PERIOD, self._diagnose)
 
     def close(self) -> None:
-        """Say what the user has to know. The servos hold their last command."""
-        robot = self._setup.robot
-        if not self._driver or self._guard.senses.believed_at is None:
-            return
-        away = abs(self._guard.senses.position - robot.sleep) if robot.sleep is not None else None
-        parked = away is not None and away[: robot.dof].max() < RESTING
-        print("The arm is parked. It can be switched off." if parked else RAISED, flush=True)
+        """Say whether the arm may be switched off. The servos hold their last goals."""
+        if (states := self._guard.states).stamp:
+            parked = is_resting(self._robot, states.position)
+            print("The arm is parked. It can be switched off." if parked else RAISED, flush=True)
 
-    def _see(self, message: Any) -> None:
+    def _on_state(self, message: Any) -> None:
         stamp = messages.nanoseconds(message.header.stamp) / 1e9
-        if self._guard.see(time.monotonic(), stamp, message.name, message.position):
-            senses = self._guard.senses
-            believed = JointState(header=message.header, name=self._setup.robot.joints)
-            believed.position, believed.velocity = (
-                senses.position.tolist(),
-                senses.velocity.tolist(),
-            )
-            self._believed.publish(believed)
-            self._report()
-        if not self._driver:
-            self._relay(message)
+        if self._guard.on_state(time.monotonic(), stamp, message.name, message.position):
+            state = self._publish_state()
+            joints = JointState(header=message.header, name=self._robot.joints)
+            joints.position, joints.velocity = state.position, state.velocity
+            self._joint_states.publish(joints)
 
-    def _relay(self, message: Any) -> None:
-        self._send(self._guard.filter(time.monotonic(), message.name, message.position))
+    def _on_command(self, message: Any) -> None:
+        self._send(self._guard.on_command(time.monotonic(), message.name, message.position))
+
+    def _on_target(self, message: Any) -> None:
+        if len(message.data) == self._robot.dof and np.isfinite(message.data).all():
+            self._guard.on_target(time.monotonic(), np.array(message.data))
 
     def _check(self) -> None:
-        if self._bell.stop_requested():
-            self._guard.stop(**STOPPED)
+        if self._stop_socket.stop_requested():
+            self._guard.stop(*STOPPED)
         now = time.monotonic()
         self._send(self._guard.check(now))
-        if now - (self._guard.senses.believed_at or 0) > HEARTBEAT:
-            self._report()
+        self._driver.poll(now, self._guard.following)
+        if now - self._guard.states.accepted_at > HEARTBEAT:
+            self._publish_state()
 
-    def _send(self, command: Array | None) -> None:
-        if command is not None and self._driver:
-            self._driver.command(command)
-        if self._guard.fault is not self._announced:
-            self._announce()
-
-    def _announce(self) -> None:
-        self._announced = self._guard.fault
-        if fault := self._guard.fault:
-            self._guard.fault = self._announced = Failure(
-                fault.kind, f"{fault.message}. {_save(self._guard.record())}", recoverable=False
-            )
-            self.get_logger().error(f"{fault.kind}: {self._announced.message}")
-        self._report()
-
-    def _report(self) -> None:
-        senses, fault = self._guard.senses, self._guard.fault
-        state = State(senses.position[None], senses.velocity[None], {0: fault} if fault else {})
-        self._status.publish(messages.pack(state, round(senses.stamp * 1e9)))
-
-    def _poll(self) -> None:
-        driver = self._driver
-        if not (driver and driver.is_up()):
-            return
-        if self._unfit or self._guard.output is None or self._guard.fault:
-            driver.ask_info(
-                lambda info: driver.ask_register("Profile_Velocity", partial(self._judge, info))
-            )
-        register = next(self._registers)
-        driver.ask_register(register, partial(self._note, register))
-        if self._guard.output is not None and (rival := self._rival()):
+    def _check_for_rivals(self) -> None:
+        if self._guard.following and (rival := self._rival()):
             self._guard.stop("unsafe_command", rival)
-            self._send(None)
 
-    def _judge(self, info: Any, velocities: list[int]) -> None:
-        period = self._setup.options.period
-        self._unfit = motors.unfit_profile(info.mode, info.profile_type, velocities, period)
-        if list(info.joint_names) != self._arm:
-            self._unfit = f"the driver's arm is {list(info.joint_names)}, and ours is {self._arm}"
+    def _send(self, goals: Array | None) -> None:
+        if goals is not None:
+            self._driver.command(goals)
+        if self._guard.fault_count != self._announced:
+            self._publish_state()
 
-    def _note(self, register: str, values: list[int]) -> None:
-        if len(values) == len(self._arm):
-            self._guard.readings[register] = dict(zip(self._arm, values, strict=True))
+    def _publish_state(self) -> Any:
+        guard, states = self._guard, self._guard.states
+        if guard.last_fault and guard.fault_count != self._announced:
+            self._announced = guard.fault_count
+            self._fault_message = f"{guard.last_fault.message}. {_save(guard.record())}"
+            self.get_logger().error(f"{guard.last_fault.kind}: {self._fault_message}")
+        message = GuardState(
+            sent_ns=time.monotonic_ns(),
+            stamp_ns=round(states.stamp * 1e9),
+            mode=guard.mode.value,
+            fault_count=guard.fault_count,
+            fault_kind=guard.last_fault.kind if guard.last_fault else "",
+            fault_message=self._fault_message,
+        )
+        message.position.fromlist(states.position.tolist())
+        message.velocity.fromlist(states.velocity.tolist())
+        self._states.publish(message)
+        return message
+
+    def _transition(self, request: Any, response: Any) -> Any:
+        guard, asked, refusal = self._guard, request.transition, None
+        if asked == request.STOP:
+            guard.stop(request.fault_kind or STOPPED[0], request.fault_message)
+        elif asked == request.PAUSE:
+            guard.pause()
+        elif asked == request.RESUME:
+            refusal = self._setup_problem() or guard.resume(time.monotonic())
+        elif asked == request.RECOVER:
+            refusal = self._setup_problem() or guard.recover(time.monotonic())
+        else:
+            refusal = self._problem()
+        response.state, response.refusal = self._publish_state(), refusal or ""
+        return response
+
+    def _problem(self) -> str | None:
+        """A motor in alarm tells none of its settings, so then the alarm is what is reported."""
+        failure = self._guard.arm_problem(time.monotonic())
+        seen = self._guard.states.rejection or self._driver.health.has_readings
+        if failure and seen and not self._driver.has_answered:
+            return failure.message
+        return self._setup_problem() or (failure.message if failure else None)
+
+    def _setup_problem(self) -> str | None:
+        return self._rival() or self._driver.setup_problem()
 
     def _rival(self) -> str | None:
         """A second driver, guard or controller manager, or a script that talks to the driver."""
         for topic in self._exclusive:
-            names = sorted(info.node_name for info in self.get_publishers_info_by_topic(topic))
-            if len(names) > 1:
+            if self.count_publishers(topic) > 1:
+                names = sorted(info.node_name for info in self.get_publishers_info_by_topic(topic))
                 return (
                     f"{topic} has several publishers ({', '.join(names)}): end the others. ROS "
                     "takes 20 s to forget one that was killed"
                 )
         return None
 
-    def _ready(self, _: Any, response: Any) -> Any:
-        """Whether the controller may start: the driver suits us, and the arm is seen and sound."""
-        failure = self._guard.unready(time.monotonic()) if self._driver else None
-        problem = self._unfit or self._rival() or (failure.message if failure else None)
-        return _answer(response, problem)
-
-    def _follow(self, request: Any, response: Any) -> Any:
-        """Resume or pause. Neither clears a fault."""
-        self._guard.pause()
-        if not request.data:
-            return _answer(response, None)
-        problem = self._unfit or self._rival() or self._guard.resume(time.monotonic())
-        return _answer(response, problem)
-
-    def _stop(self, request: Any, response: Any) -> Any:
-        self._guard.stop(request.kind or "stopped", request.message)
-        self._send(None)
-        return response
-
-    def _recover(self, _: Any, response: Any) -> Any:
-        problem = self._unfit or self._rival() or self._guard.recover(time.monotonic())
-        self._send(None)
-        return _answer(response, problem)
-
     def _diagnose(self) -> None:
-        guard, level = self._guard, "OK"
-        summary = "paused" if guard.output is None else "following"
-        if failure := guard.fault or guard.unready(time.monotonic()):
-            level, summary = "ERROR", failure.message
-        elif warning := self._unfit or motors.trouble(guard.readings, motors.WARM):
-            level, summary = "WARN", warning if isinstance(warning, str) else "the motors are warm"
-        values = {
-            f"{motor} {register}": guard.readings.get(register, {}).get(motor, "unknown")
-            for register in motors.REGISTERS
-            for motor in self._arm
-        }
+        guard, health = self._guard, self._driver.health
+        level, summary = "OK", guard.mode.value
+        problems = (guard.fault.message if guard.fault else None, self._problem())
+        if any(problems):
+            level, summary = "ERROR", ". Now ".join(dict.fromkeys(filter(None, problems)))
+        elif warning := health.warning():
+            level, summary = "WARN", warning
+        values = {"fault_count": guard.fault_count, **health.readings()}
         self._diagnostics.publish(messages.diagnostics(self, level, summary, values))
 
 
-def _answer(response: Any, problem: str | None) -> Any:
-    response.success, response.message = not problem, problem or ""
-    return response
+def _connect(node: Any, stack: Stack) -> Driver:
+    given = stack.parameters
+    if given.hardware == "forward_controller":
+        return ForwardController(node, stack.namespace)
+    from armgym.ros.real.drivers.interbotix import Interbotix
+
+    has_motors = given.hardware == "xs_sdk"
+    motors = MotorFile.find(stack.setup.robot.name, given.motor_configs) if has_motors else None
+    driver = Interbotix(node, stack.namespace, stack.setup, motors)
+    driver.take_command()
+    return driver
 
 
 def _save(record: dict[str, Any]) -> str:
@@ -232,15 +197,5 @@ def _save(record: dict[str, Any]) -> str:
     return f"The last states and commands are in {path}"
 
 
-def main() -> int:
-    """Run the node until a signal comes."""
-    parser = Stack.parser(__doc__)
-    parser.add_argument("--tracking-tolerance", type=float, required=True)
-    given = parser.parse_args()
-    return running.run(
-        lambda context: GuardNode(Stack.parsed(given), given.tracking_tolerance, context)
-    )
-
-
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(running.run(GuardNode))

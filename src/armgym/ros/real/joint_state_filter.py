@@ -1,7 +1,7 @@
-"""Believe a driver's joint states only where they could be true. No ROS here."""
+"""Drop the joint states that cannot be true. This needs no ROS."""
 
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -19,31 +19,38 @@ VELOCITY_WINDOW = 0.09
 
 
 class JointStateFilter:
-    """The last believable state.
+    """Keeps the last plausible state.
+
+    Args:
+        failed_read: Given the arm's positions, says if they are the driver's sign of a failed read.
 
     Attributes:
         position, velocity: Shape (joints,), in the order of `Robot.joints`.
         stamp: The driver's time for them, in seconds.
-        believed_at: When they arrived, or `None` before the first.
-        doubt: What was wrong with the newest sample, if it was dropped.
+        accepted_at: When they arrived, or minus infinity before the first.
+        rejection: Why the newest sample was dropped, if it was.
     """
 
-    def __init__(self, robot: Robot) -> None:
-        self._robot = robot
+    def __init__(
+        self, robot: Robot, failed_read: Callable[[Array], str | None] = lambda _: None
+    ) -> None:
+        self._robot, self._failed_read = robot, failed_read
         self.position, self.velocity = robot.home.copy(), np.zeros_like(robot.home)
-        self.stamp = 0.0
-        self.believed_at: float | None = None
-        self.doubt: str | None = None
+        self.stamp, self.accepted_at = 0.0, -np.inf
+        self.rejection: str | None = None
         self._recent: deque[tuple[float, Array]] = deque()
 
-    def see(self, now: float, stamp: float, names: Sequence[str], values: Sequence[float]) -> bool:
-        """Take one sample, and say whether it was believed. A repeated stamp counts as silence."""
+    def update(
+        self, now: float, stamp: float, names: Sequence[str], values: Sequence[float]
+    ) -> bool:
+        """Take one sample, and say whether it was accepted. A repeated stamp counts as silence."""
         if stamp == self.stamp:
             return False
         robot, given = self._robot, dict(zip(names, values, strict=False))
         position = np.array([given.get(name, np.nan) for name in robot.joints])
-        self.doubt = self._doubt(position[: robot.dof], now, stamp)
-        if self.doubt:
+        arm = position[: robot.dof]
+        self.rejection = self._failed_read(arm) or self._implausible(arm, now, stamp)
+        if self.rejection:
             return False
         position = np.where(np.isfinite(position), position, self.position)  # fingers may be absent
 
@@ -55,21 +62,18 @@ class JointStateFilter:
         if recent:
             self.velocity = (position - recent[0][1]) / (stamp - recent[0][0])
         recent.append((stamp, position))
-        self.position, self.stamp, self.believed_at = position, stamp, now
+        self.position, self.stamp, self.accepted_at = position, stamp, now
         return True
 
-    def _doubt(self, arm: Array, now: float, stamp: float) -> str | None:
+    def _implausible(self, arm: Array, now: float, stamp: float) -> str | None:
         robot, dof = self._robot, len(arm)
-        if (arm < -3.14).all():
-            return "every joint reads -π, as when the USB cable or the power is off"
         inside = (robot.lower[:dof] - LIMIT_SLACK < arm) & (arm < robot.upper[:dof] + LIMIT_SLACK)
         if not inside.all():
             joint = inside.argmin()
             if np.isnan(arm[joint]):
                 return f"{robot.joints[joint]} has no position"
             return f"{robot.joints[joint]} reads {arm[joint]:.2f}, beyond its limits"
-        if self.believed_at is not None:
-            jump = abs(arm - self.position[:dof])
-            if jump.max() > JUMP_SLACK + FASTEST * max(now - self.believed_at, stamp - self.stamp):
-                return f"{robot.joints[jump.argmax()]} jumped by {jump.max():.2f} rad"
+        jump = abs(arm - self.position[:dof])
+        if jump.max() > JUMP_SLACK + FASTEST * max(now - self.accepted_at, stamp - self.stamp):
+            return f"{robot.joints[jump.argmax()]} jumped by {jump.max():.2f} rad"
         return None

@@ -1,42 +1,42 @@
-"""Before a launch starts anything, refuse if the arm already has a stack, or a driver too many.
+"""What a launch checks before it starts anything for a real arm."""
 
-A second xs_sdk would cut a raised arm's torque. Beside xs_sdk_sim, a real arm would move.
-"""
-
-import argparse
-import sys
 import time
 from contextlib import closing
+from pathlib import Path
 
-from armgym.ros import locks
-from armgym.ros.real import stop_socket
+from armgym.errors import BackendError
+from armgym.model.robot import Robot
+from armgym.ros import domains, locks
+from armgym.ros.real.dynamixel.bus import examine_bus
+from armgym.ros.real.dynamixel.motor_file import MotorFile
 
-STATES = "joint_states"
 DISCOVERY = 4.0
 """Seconds to look for a driver. Where a first announcement is lost, the next comes after three."""
 
+ELSEWHERE = "choose another namespace:= or ROS_DOMAIN_ID"
 
-def rival(namespace: str, starts_driver: bool) -> str | None:
-    """What stands in the way of a launch at `namespace`, with what to do about it."""
-    elsewhere = "choose another namespace:= or ROS_DOMAIN_ID"
-    if locks.is_held(stop_socket.name(namespace)):
-        return f"another stack runs at {namespace}: end it, or {elsewhere}"
-    if not starts_driver:
-        return None
 
+def refuse_second_stack(namespace: str) -> None:
+    """Raise if a guard on this machine has that namespace."""
+    if locks.is_held(domains.lock_name("guard", namespace)):
+        raise BackendError(f"another stack runs at {namespace}: end it, or {ELSEWHERE}")
+
+
+def refuse_second_driver(namespace: str, loopback: bool) -> None:
+    """A second xs_sdk would cut a raised arm's torque. Beside a stand-in, a real arm would move."""
     from armgym.ros.blocking_node import BlockingNode
 
-    with closing(BlockingNode("_armgym_launch", namespace)) as link:
-        if link.spin(time.monotonic() + DISCOVERY, lambda: link.node.count_publishers(STATES)):
-            return (
+    with closing(BlockingNode("_armgym_launch", namespace, loopback=loopback)) as ros:
+        if ros.spin(
+            time.monotonic() + DISCOVERY, lambda: ros.node.count_publishers("joint_states")
+        ):
+            raise BackendError(
                 f"a driver or a simulation already runs at {namespace}: pass join_driver:=true "
-                f"to use that driver, or {elsewhere}"
+                f"to use that driver, or {ELSEWHERE}"
             )
-    return None
 
 
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("namespace")
-    parser.add_argument("--starts-driver", action="store_true")
-    sys.exit(rival(**vars(parser.parse_args())))
+def refuse_unready_arm(port: Path, motors: MotorFile, robot: Robot) -> None:
+    """Read the motors, since the driver cuts their torque before it looks at anything."""
+    if failed := [one.text for one in examine_bus(port, motors, robot) if not one.passed]:
+        raise BackendError(f"the driver was not started: {'. Also, '.join(failed)}")

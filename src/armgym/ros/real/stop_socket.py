@@ -1,28 +1,24 @@
 """A way to stop the guard on this machine that needs no ROS, whose discovery can take seconds."""
 
 import contextlib
-import os
 import socket
 
 from armgym.errors import BackendError
-from armgym.ros import locks
+from armgym.ros import domains, locks
 
-STOPPED = {"kind": "stopped", "message": "`armgym stop` was run"}
-
-
-def name(namespace: str) -> str:
-    """Of the lock that the guard at `namespace` holds."""
-    return f"guard/{int(os.environ.get('ROS_DOMAIN_ID') or 0)}{namespace}"
+STOPPED = "stopped", "`armgym stop` was run"
+"""The fault's kind and message."""
 
 
 def send_stop(namespace: str) -> bool:
     """Stop that guard, and say whether there is one. It reads this before its next check."""
+    address = locks.address(domains.lock_name("guard", namespace))
     with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as sender:
         try:
-            sender.sendto(b"stop", socket.MSG_DONTWAIT, locks.address(name(namespace)))
+            sender.sendto(b"stop", socket.MSG_DONTWAIT, address)
         except ConnectionRefusedError:
             return False
-        except BlockingIOError:  # it has been rung already
+        except BlockingIOError:  # its queue is full of stops
             pass
     return True
 
@@ -31,14 +27,14 @@ class StopSocket:
     """The guard's end. Only one guard at a time can have it."""
 
     def __init__(self, namespace: str) -> None:
-        if not (lock := locks.take(name(namespace))):
+        if not (lock := locks.take(domains.lock_name("guard", namespace))):
             raise BackendError(f"another guard runs at {namespace}: end it first")
         self._socket = lock
 
     def stop_requested(self) -> bool:
-        """Since the last call."""
-        rung = False
+        """Whether a stop has come since the last call."""
+        requested = False
         with contextlib.suppress(BlockingIOError):
             while self._socket.recv(1, socket.MSG_DONTWAIT):
-                rung = True
-        return rung
+                requested = True
+        return requested

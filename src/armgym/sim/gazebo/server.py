@@ -4,7 +4,6 @@ import contextlib
 import ctypes
 import os
 import signal
-import socket
 import tempfile
 import uuid
 from collections.abc import Iterator, Sequence
@@ -16,6 +15,7 @@ from gz import common5, math7, sim8
 from armgym import folders, forks
 from armgym.arrays import Array
 from armgym.errors import BackendError
+from armgym.loopback import environment, sockets_on_loopback
 from armgym.process import Child
 from armgym.sim.gazebo.sdf import SdfWorld
 
@@ -42,19 +42,21 @@ class Server:
         self.ecm: Any = None
         found: dict[str, Any] = {}
         forks.note_started("gazebo")
+        partition = os.environ.get("GZ_PARTITION", f"armgym_{uuid.uuid4().hex}")
         with (
-            _own_partition(),
+            environment({"GZ_PARTITION": partition}),
             _keeping_signals(),
             folders.gazebo_home(),
             tempfile.NamedTemporaryFile("wb", dir=folders.temporary()) as file,
         ):
             file.write(scene.text().encode())
             file.flush()
-            self._fixture = sim8.TestFixture(file.name)
-            self._fixture.on_pre_update(lambda _, ecm: found.update(ecm=ecm))
-            self._fixture.finalize()
-            self._server = self._fixture.server()
-            _confine_discovery()
+            # Gazebo's discovery listens on every interface, whatever GZ_IP says.
+            with sockets_on_loopback(DISCOVERY_PORTS if os.environ["GZ_IP"] == "127.0.0.1" else ()):
+                self._fixture = sim8.TestFixture(file.name)
+                self._fixture.on_pre_update(lambda _, ecm: found.update(ecm=ecm))
+                self._fixture.finalize()
+                self._server = self._fixture.server()
             self._server.run(True, 1, False)
             self._viewer = Child("Gazebo's viewer", ["gz", "sim", "-g"]) if gui else None
         if not found:
@@ -123,18 +125,6 @@ class Server:
 
 
 @contextlib.contextmanager
-def _own_partition() -> Iterator[None]:
-    if "GZ_PARTITION" in os.environ:
-        yield
-        return
-    os.environ["GZ_PARTITION"] = f"armgym_{uuid.uuid4().hex}"
-    try:
-        yield
-    finally:
-        del os.environ["GZ_PARTITION"]
-
-
-@contextlib.contextmanager
 def _keeping_signals() -> Iterator[None]:
     """Restore the SIGINT and SIGTERM handlers that Gazebo replaces. This works on any thread."""
     get = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.c_int)(("PyOS_getsig", ctypes.pythonapi))
@@ -145,18 +135,3 @@ def _keeping_signals() -> Iterator[None]:
     finally:
         for number, handler in handlers.items():
             put(number, handler)
-
-
-def _confine_discovery() -> None:
-    """Gazebo's discovery listens on every interface whatever `GZ_IP` says: tie it to loopback."""
-    if os.environ["GZ_IP"] != "127.0.0.1":
-        return
-    for descriptor in map(int, os.listdir("/proc/self/fd")):  # noqa: PTH208
-        with contextlib.suppress(OSError):  # most descriptors are not sockets
-            borrowed = socket.socket(fileno=descriptor)
-            try:
-                udp = (borrowed.family, borrowed.type) == (socket.AF_INET, socket.SOCK_DGRAM)
-                if udp and borrowed.getsockname()[1] in DISCOVERY_PORTS:
-                    borrowed.setsockopt(socket.SOL_SOCKET, socket.SO_BINDTODEVICE, b"lo")
-            finally:
-                borrowed.detach()

@@ -1,0 +1,44 @@
+"""Keep a library's discovery off the network, where it has no setting for that."""
+
+import contextlib
+import os
+import socket
+from collections.abc import Container, Iterator, Mapping
+
+
+@contextlib.contextmanager
+def environment(variables: Mapping[str, str]) -> Iterator[None]:
+    """Set environment variables for the length of a block."""
+    before = {name: os.environ[name] for name in variables if name in os.environ}
+    os.environ.update(variables)
+    try:
+        yield
+    finally:
+        for name in variables:
+            os.environ.pop(name, None)
+        os.environ.update(before)
+
+
+@contextlib.contextmanager
+def sockets_on_loopback(ports: Container[int]) -> Iterator[None]:
+    """Tie the UDP sockets that the block opens on those ports to the loopback interface."""
+    before = {os.fstat(one.fileno()).st_ino for one in _udp_sockets(ports)}
+    yield
+    for one in _udp_sockets(ports):
+        if os.fstat(one.fileno()).st_ino not in before:
+            with contextlib.suppress(PermissionError):  # before Linux 5.7, only root may
+                one.setsockopt(socket.SOL_SOCKET, socket.SO_BINDTODEVICE, b"lo")
+
+
+def _udp_sockets(ports: Container[int]) -> Iterator[socket.socket]:
+    for descriptor in map(int, os.listdir("/proc/self/fd")):  # noqa: PTH208
+        try:
+            borrowed = socket.socket(fileno=descriptor)
+        except OSError:  # most descriptors are not sockets
+            continue
+        try:
+            udp = (borrowed.family, borrowed.type) == (socket.AF_INET, socket.SOCK_DGRAM)
+            if udp and borrowed.getsockname()[1] in ports:
+                yield borrowed
+        finally:
+            borrowed.detach()

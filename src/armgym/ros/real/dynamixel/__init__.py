@@ -1,0 +1,1 @@
+"""The Dynamixel motors of an Interbotix arm. None of this needs ROS."""
