@@ -4,7 +4,7 @@ scripts/run pip install rosbags
 scripts/run python benchmarks/servo_replay.py WAIST_DIAGNOSTICS.bag
 
 The log is in interbotix_ros_manipulators, under interbotix_xsarm_diagnostic_tool/bag/. It does not
-record the motor's profile, so each of the vendor's two accelerations is tried, and the best one.
+record the motor's profile, so the acceleration in that tool's mode file, 25, is tried beside others.
 """
 
 import argparse
@@ -60,7 +60,7 @@ if __name__ == "__main__":
     commands, states = read(parser.parse_args().bag)
     during = (commands[0, 0] < states[:, 0]) & (states[:, 0] < commands[-1, 0])
     print(f"{np.ptp(states[during, 0]):.0f} s of commands")
-    for acceleration in (25, 15, 13, 11, 9):
+    for acceleration in (25, 15, 11, 10, 9):
         error = (replay(commands, states, acceleration) - states[:, 1])[during]
         rms, worst = np.sqrt(np.mean(error**2)), abs(error).max()
         print(f"Profile_Acceleration {acceleration}: {rms:.3f} rad RMS, {worst:.3f} at worst")

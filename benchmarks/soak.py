@@ -194,7 +194,8 @@ def main():
         f"CPU time of a reset, likewise: {early:.2f}, {late:.2f} ms": late < MAX_SLOWDOWN * early,
     }
     print(
-        f"{100 * len(resets)} steps at {1000 * world.ticks.seconds:g} ms ticks; failures: {dict(failures)}"
+        f"{100 * len(resets)} steps at {1000 * world.ticks.seconds:g} ms ticks; "
+        f"failures: {dict(failures)}"
     )
     for line, passed in checks.items():
         print("ok    " if passed else "FAILED", line)
