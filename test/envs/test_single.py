@@ -10,7 +10,7 @@ from gymnasium.utils.env_checker import check_env
 
 from armgym import backends
 from armgym.errors import ConfigError, ConsentError, MissingDependencyError
-from armgym.requirements import has_package
+from armgym.requirements import package_share
 from support.reach import GOAL, JAR, PLAIN, digest, make, python, random_actions, started
 
 SIMULATORS = ["mujoco", pytest.param("gazebo", marks=pytest.mark.gazebo)]
@@ -189,7 +189,7 @@ def test_without_gazebo_its_name_is_an_error_and_auto_and_the_demo_say_they_use_
         cwd=tmp_path,
     )
     assert printed.startswith(MissingDependencyError.__name__)
-    advice = "apt upgrade" if has_package("gz_sim_vendor") else "conda install"
+    advice = "apt upgrade" if package_share("gz_sim_vendor") else "conda install"
     for words in advice, "chose 'mujoco'", "Using MuJoCo", "Reached 1 of 1":
         assert words in printed
     assert not list(tmp_path.iterdir())

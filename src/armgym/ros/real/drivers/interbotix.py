@@ -48,6 +48,7 @@ class Interbotix(Driver):
         )
         self._info: Any = None
         self._profile: list[int] | None = None
+        self._goal_ticks: list[int] = []
         self._eeprom: dict[str, dict[str, int]] = {}
         self._pending: tuple[Any, Any, float] | None = None
 
@@ -137,8 +138,10 @@ class Interbotix(Driver):
         health.note(time.monotonic(), motor, register, values[0] if values else None)
 
     def _note_goals(self, values: list[int]) -> None:
-        if len(values) == self._setup.robot.dof:
+        """They count when two reads agree, since one may be a late reply to another question."""
+        if len(values) == self._setup.robot.dof and values == self._goal_ticks:
             self.health.goals = np.array([to_radians(value) for value in values])
+        self._goal_ticks = values
 
     def _note_profile(self, values: list[int]) -> None:
         if len(values) == self._setup.robot.dof:

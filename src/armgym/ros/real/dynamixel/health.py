@@ -42,6 +42,9 @@ class DynamixelHealth(MotorHealth):
 
     A motor with a hardware error marks every reply with an alert, and xs_sdk then fails the read.
     So an alarm shows as failed reads of one motor while the joint states go on.
+
+    After a delay on the bus, the driver can take a late reply for the answer to its next read.
+    So a value that means trouble is read again at once, and counts if it still does.
     """
 
     sags = True
@@ -49,18 +52,27 @@ class DynamixelHealth(MotorHealth):
     def __init__(self, motors: Iterable[str]) -> None:
         self._readings: dict[str, dict[str, tuple[float, int]]] = {motor: {} for motor in motors}
         self._misses = dict.fromkeys(self._readings, 0)
+        self._unconfirmed: set[tuple[str, str]] = set()
         self._cooling_until = -math.inf
 
     def schedule(self) -> Iterator[tuple[str, str]]:
         """Each register and motor to read in turn, for ever. The torque comes twice as often."""
         registers = (TORQUE, TEMPERATURE, TORQUE, ERRORS)
-        return itertools.cycle(itertools.product(registers, self._readings))
+        for read in itertools.cycle(itertools.product(registers, self._readings)):
+            yield from sorted(self._unconfirmed)
+            yield read
 
     def note(self, now: float, motor: str, register: str, value: int | None) -> None:
         """Take the result of a read, which is `None` if it failed."""
         self.has_readings = True
         self._misses[motor] = 0 if value is not None else self._misses[motor] + 1
-        if value is not None:
+        was_unconfirmed = (register, motor) in self._unconfirmed
+        self._unconfirmed.discard((register, motor))
+        if value is None:
+            return
+        if _means_trouble(register, value) and not was_unconfirmed:
+            self._unconfirmed.add((register, motor))
+        else:
             self._readings[motor][register] = now, value
 
     def failed_read(self, arm: Array) -> str | None:
@@ -121,6 +133,10 @@ class DynamixelHealth(MotorHealth):
             for motor, known in self._readings.items()
             if TEMPERATURE in known and known[TEMPERATURE][1] >= degrees
         ]
+
+
+def _means_trouble(register: str, value: int) -> bool:
+    return {TEMPERATURE: value >= TOO_HOT, ERRORS: value != 0, TORQUE: value == 0}[register]
 
 
 def describe_errors(bits: int) -> str:
