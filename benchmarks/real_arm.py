@@ -77,14 +77,16 @@ def rest(rig, env):
 def steps(rig, env):
     """Ten steps of each size, each way, for the three joints that carry weight."""
     arm, shares = env.unwrapped.arm, []
+    box, scale = env.action_space, arm.setup.options.delta_coeff
     for joint in (1, 2, 3):
         for size in STEP_SIZES:
             for sign in (-1, 1):
                 before, asked = rig.bench.position[joint], 0.0
                 for _ in range(10):
                     start = arm.target[:, :5].copy()
-                    change = sign * size * np.eye(5)[joint]
-                    step(env, change / arm.setup.options.delta_coeff)
+                    action = (sign * size / scale * np.eye(5)[joint]).clip(box.low, box.high)
+                    step(env, action)
+                    change = scale * action
                     allowed = arm.setup.speed_limits.limit(start, start + change, 0.1) - start
                     asked += 0 if arm.outcome.failures else allowed[0, joint]
                 time.sleep(SETTLE)

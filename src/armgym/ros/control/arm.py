@@ -25,6 +25,7 @@ START_TIMEOUT = 30.0
 """Seconds for the controller manager to appear, with its hardware loaded."""
 MANAGER_TIMEOUT = 10.0
 GOAL_TIMEOUT = 3.0
+FOREVER = 1e8
 
 
 class Ros2ControlArm(ArmInterface):
@@ -102,6 +103,14 @@ class Ros2ControlArm(ArmInterface):
             time = point.time_from_start
             time.sec, time.nanosec = divmod(round(seconds * 1e9), 10**9)
         self._goals.send(self._goal, timeout)
+
+    def send_and_hold(self, target: Array, seconds: float, timeout: float = GOAL_TIMEOUT) -> None:
+        """Send a ramp to a controller that runs on the wall clock, in a goal that never ends.
+
+        A goal that ends in the same cycle in which the next arrives makes the controller drop that
+        one, and a ramp ends just when the next is due.
+        """
+        self.send((target, seconds), (target, FOREVER), timeout=timeout)
 
     def barrier(self) -> None:
         """Return once the controller has the last goal. Its acceptance leaves before that."""

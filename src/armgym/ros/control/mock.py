@@ -33,7 +33,7 @@ class MockArm(Ros2ControlArm):
             offset, velocity = self._state.position - position, self._state.velocity
             return not (offset[:, :dof].any() or velocity[:, :dof].any())
 
-        self.send((position, 0))
+        self.send_and_hold(position, 0)
         self.ros.wait(arrived, GOAL_TIMEOUT, "the mock hardware to arrive")
         self._rate.restart()
         return self.read()
@@ -41,7 +41,7 @@ class MockArm(Ros2ControlArm):
     def advance(self, command: Command) -> State:
         """Send the ramp, and return at the period's end."""
         late = self._rate.run_period(
-            lambda: self.send((command.target, self.setup.options.move_time))
+            lambda: self.send_and_hold(command.target, self.setup.options.move_time)
         )
         return self.read()._replace(late=late)
 

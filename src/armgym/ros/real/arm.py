@@ -135,7 +135,7 @@ class GuardedArm(Ros2ControlArm):
 
     def _send_target(self) -> None:
         self._announce_target()
-        self.send((self._target, self.setup.options.move_time), timeout=COMMAND_TIMEOUT)
+        self.send_and_hold(self._target, self.setup.options.move_time, COMMAND_TIMEOUT)
         self._arrives_at = time.monotonic() + self.setup.options.move_time
 
     def _announce_target(self) -> None:
