@@ -181,6 +181,8 @@ def faults(stiffness):
             timer = threading.Timer(0.45, bring_about, [cause, rig, times := []])
             timer.start()
             failure = step_until_fault(env)
+            timer.cancel()
+            assert times, f"a false fault: {failure}"
             failed = time.monotonic() - times[0]
             timer.join()
             time.sleep(0.5)

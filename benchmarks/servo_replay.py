@@ -4,7 +4,7 @@ scripts/run pip install rosbags
 scripts/run python benchmarks/servo_replay.py WAIST_DIAGNOSTICS.bag
 
 The log is in interbotix_ros_manipulators, under interbotix_xsarm_diagnostic_tool/bag/. It does not
-record the motor's profile, so the acceleration in that tool's mode file, 25, is tried beside others.
+record the motor's profile, so several accelerations are tried. That tool's mode file has 25.
 """
 
 import argparse

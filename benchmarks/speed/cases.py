@@ -38,7 +38,7 @@ def _both_actions(backend, **sizes):
 
 ONE_FETCH, TWO_FETCHES = Case(FETCH, actions="ee"), Case(FETCH, "async", 2, "ee")
 FETCH_IMAGES = ONE_FETCH._replace(images="rgb-84")
-TWIN = Case("gazebo", "twin")
+AGREEMENT = Case("gazebo", "agreement")
 
 CASES = [
     ONE_FETCH,
@@ -59,7 +59,7 @@ CASES = [
         for backend in ("mujoco", "gazebo", "ros2")
         for images in ("rgb-84", "rgbd-84", "rgb-full")
     ),
-    TWIN,
+    AGREEMENT,
 ]
 
 RATIOS = [
@@ -79,5 +79,5 @@ RATIOS = [
 
 LEAST_EE_RATIO = 0.6
 MOST_FIRST_RESET = 4.0
-MOST_TWIN_MM = 2.0
+MOST_GAP_MM = 2.0
 MOST_GROWTH = 1.0

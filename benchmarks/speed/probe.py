@@ -20,7 +20,7 @@ REACH = "RX200ReacherSim-v0"
 ROUND = 101
 """Calls of `step` that are timed together: a whole episode of ours, or two of a peer's."""
 IMAGE_ROUND = 10
-TWIN_STEPS, TWIN_EPISODES = 40, 10
+GAP_STEPS, GAP_EPISODES = 40, 10
 
 
 def make(case):
@@ -119,14 +119,14 @@ def measure(case, seconds):
         }
 
 
-def twin_gap():
+def backend_gap():
     """The furthest that MuJoCo's end effector gets from Gazebo's, under the same actions."""
     paths = []
     for backend in "gazebo", "mujoco":
         with closing(make(case := Case(backend))) as env:
-            actions = random_actions(case, env, TWIN_EPISODES * TWIN_STEPS)
+            actions = random_actions(case, env, GAP_EPISODES * GAP_STEPS)
             paths.append([])
-            for episode in np.split(actions, TWIN_EPISODES):
+            for episode in np.split(actions, GAP_EPISODES):
                 env.reset(seed=0)
                 for action in episode:
                     env.step(action)
@@ -138,5 +138,5 @@ if __name__ == "__main__":
     case, seconds, output = Case(*json.loads(sys.argv[1])), float(sys.argv[2]), Path(sys.argv[3])
     if case.subject in PEERS and case.images:
         os.environ["MUJOCO_GL"] = "egl"
-    figures = twin_gap() if case.interface == "twin" else measure(case, seconds)
+    figures = backend_gap() if case.interface == "agreement" else measure(case, seconds)
     output.write_text(json.dumps(figures))

@@ -12,7 +12,7 @@ from cases import PEERS, Case
 
 def report(results):
     """Every table that `results`, the figures of each `Case`, have rows for."""
-    timed = {case: figures for case, figures in results.items() if case != cases.TWIN}
+    timed = {case: figures for case, figures in results.items() if case != cases.AGREEMENT}
     sections = {
         "Against the aims": _table(["What", "Against", "Measured", "Aim", "Met"], _aims(results)),
         "State observations": _table(
@@ -68,9 +68,9 @@ def _aims(results):
         yield row(
             "First reset, `gazebo`", "", one["first_reset"], " s", most=cases.MOST_FIRST_RESET
         )
-    if twin := results.get(cases.TWIN):
+    if agreement := results.get(cases.AGREEMENT):
         what = "`mujoco`'s end effector, 40 open-loop steps"
-        yield row(what, "`gazebo`'s", 1000 * twin["gap"], " mm", most=cases.MOST_TWIN_MM)
+        yield row(what, "`gazebo`'s", 1000 * agreement["gap"], " mm", most=cases.MOST_GAP_MM)
 
 
 def _states(results):

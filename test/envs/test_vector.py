@@ -96,13 +96,13 @@ def test_a_gazebo_batch_over_workers_gives_the_episodes_of_a_single_env(monkeypa
 
 @pytest.mark.ros
 def test_two_ros_stacks_side_by_side_each_obey_their_own_actions():
-    with batch(GOAL, 2, "ros2", max_episode_steps=5) as ours, batch(GOAL, 2) as twin:
-        ours.reset(seed=0), twin.reset(seed=0)
+    with batch(GOAL, 2, "ros2", max_episode_steps=5) as ours, batch(GOAL, 2) as reference:
+        ours.reset(seed=0), reference.reset(seed=0)
         home = ours.arm.ee.copy()
         actions = np.array([[1.0, 0, 0, 0, 0], [-1.0, 0, 0, 0, 0]])
         for _ in range(5):
-            ours.step(actions), twin.step(actions)
-            np.testing.assert_allclose(ours.arm.ee, twin.arm.ee, atol=0.002)
+            ours.step(actions), reference.step(actions)
+            np.testing.assert_allclose(ours.arm.ee, reference.arm.ee, atol=0.002)
         assert ours.arm.ee[0, 1] > 0.05 > -0.05 > ours.arm.ee[1, 1]
         ours.step(actions)
         np.testing.assert_allclose(ours.arm.ee, home, atol=0.002)

@@ -3,8 +3,10 @@
 import signal
 import subprocess
 import sys
+import tempfile
 import threading
 import time
+from pathlib import Path
 
 import gymnasium
 import numpy as np
@@ -14,6 +16,7 @@ from gymnasium.utils.env_checker import check_env
 
 from armgym.errors import BackendError
 from armgym.motion import move_to
+from armgym.ros import domains
 from armgym.teaching.steering import towards
 from support.stacks import open_loop, stack_processes, survivors
 
@@ -71,6 +74,19 @@ def test_a_second_stack_repeats_the_first_unseen_and_leaves_nothing(env):
         started = stack_processes(other)
     assert len(started) >= 3
     assert not survivors(started, seconds=5)
+
+
+def test_a_stack_uses_no_shared_memory_and_deletes_none():
+    """Containers can share /dev/shm, where a neighbour on the same domain has the same files."""
+    with make() as first:
+        first.reset()
+        port = domains.ports(first.unwrapped.arm.backend.stack.domain)[-1]
+        mapped = [part.path for one in stack_processes(first) for part in one.memory_maps()]
+    assert not [path for path in mapped if path.startswith("/dev/shm/fast")]
+    with tempfile.NamedTemporaryFile(prefix=f"fastrtps_port{port}_", dir="/dev/shm") as neighbours:
+        with make() as second:
+            second.reset()
+        assert Path(neighbours.name).exists()
 
 
 @pytest.mark.filterwarnings("error", "ignore:.*symmetric and normalized space")

@@ -8,6 +8,9 @@ import numpy as np
 from armgym.arrays import Array
 from armgym.settings.options import Options
 
+SHORTEST_REST = 0.01
+"""The least share of a period for which an arm that arrives early rests."""
+
 
 class Ticks(NamedTuple):
     """The physics ticks of one loop period.
@@ -26,10 +29,13 @@ class Ticks(NamedTuple):
     def of(cls, options: Options, longest: float) -> Self:
         """The fewest equal ticks that take at most `longest` seconds each."""
         total = math.ceil(options.period / longest - 1e-9)
-        total = max(total, 2) if options.move_time < options.period else total
-        seconds = options.period / total
-        # The ramp takes whole ticks, so that an arm that arrives early reads a velocity of zero.
-        return cls(seconds, total, max(1, math.floor(options.move_time / seconds + 1e-9)))
+        if (rest := 1 - options.move_time / options.period) < 1e-9:
+            return cls(options.period / total, total, total)
+        # An arm that arrives early rests for a whole tick, and so reads a velocity of zero. Its
+        # ramp is rounded up to whole ticks, which keeps it within the speed limits.
+        total = max(total, 2, math.ceil(1 / max(rest, SHORTEST_REST) - 1e-9))
+        moving = math.ceil(total * (1 - rest) - 1e-9)
+        return cls(options.period / total, total, min(max(moving, 1), total - 1))
 
     @property
     def rates(self) -> Array:

@@ -205,6 +205,17 @@ def test_a_motor_that_lost_power_for_a_moment_is_limp_and_named():
     assert "the gripper motor's torque is off" in loop.guard.fault.message
 
 
+@pytest.mark.parametrize(
+    ("register", "value"),
+    [("Torque_Enable", 0), ("Present_Temperature", 255), ("Hardware_Error_Status", 32)],
+)
+def test_a_late_reply_that_passes_for_a_reading_is_no_fault(register, value):
+    loop = BenchLoop()
+    loop.health.note(loop.now, "elbow", register, value)
+    loop.run(1)
+    assert loop.guard.fault is None
+
+
 def test_readings_expire():
     loop = BenchLoop()
     loop.health.note = lambda *_: None

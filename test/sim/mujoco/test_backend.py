@@ -33,6 +33,6 @@ def test_over_40_open_loop_steps_the_end_effector_stays_within_2_mm_of_gazebos()
                 env.reset(seed=seed)
                 yield [env.step(action)[0][:3] for action in random_actions(env, seed, 40)]
 
-    twin, gazebo = (np.array(list(paths(backend))) for backend in ("mujoco", "gazebo"))
+    mujoco, gazebo = (np.array(list(paths(backend))) for backend in ("mujoco", "gazebo"))
     assert np.ptp(gazebo, axis=1).max() > 0.1
-    assert np.linalg.norm(twin - gazebo, axis=-1).max() < 0.002
+    assert np.linalg.norm(mujoco - gazebo, axis=-1).max() < 0.002
