@@ -188,7 +188,7 @@ def faults(stiffness):
             time.sleep(0.5)
             stamps, _, goals, _ = rig.bench.rows(times[0])
             last = stamps[1:][np.diff(goals, axis=0).any(axis=1)].max(initial=times[0]) - times[0]
-            lowered = (goals[-1] - goals[0])[1:4].max()  # at home, these joints turn downwards
+            lowered = (goals[-1] - goals[0])[1:4].max(initial=0)  # these joints turn downwards
             said = failure.message.partition(". The last")[0][:110]
             print(
                 f"  {name}: last goal after {last:.2f} s, {failure.kind} after {failed:.2f} s, "

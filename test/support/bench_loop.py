@@ -51,6 +51,10 @@ class BenchLoop(Backend):
     def set(self, **settings):
         self.bench.configure(self.bench.settings.model_copy(update=settings))
 
+    def delay(self, cycles):
+        """Make the states that much older, as on a busy machine."""
+        self._states.extend([self.encoders()] * cycles)
+
     @property
     def position(self):
         return self.bench.mechanics.position[:5].copy()

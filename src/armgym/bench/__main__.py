@@ -87,7 +87,8 @@ def main() -> int:
     parser.add_argument("port", type=Path, metavar="PORT", help="a path that does not exist yet")
     parser.add_argument("--settings", type=Path, metavar="FILE", help="read again when it changes")
     given = parser.parse_args()
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, signal.default_int_handler)
     try:
         with contextlib.ExitStack() as cleanup:
             bench = Bench(given.port, given.settings, cleanup)

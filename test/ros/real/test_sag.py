@@ -53,6 +53,19 @@ def test_random_actions_and_homing_cause_no_fault(loop):
     assert np.linalg.norm(ee(loop.position) - ee(SETUP.robot.home)) < 0.01
 
 
+@pytest.mark.parametrize("joint", [1, 2, 3])
+@pytest.mark.parametrize("offset", [-0.045, 0.045])
+def test_a_soft_joint_that_friction_holds_short_is_freed_before_it_counts_as_blocked(joint, offset):
+    loop = BenchLoop(None, stiffness=0.6)
+    arm_on(loop)
+    loop.run(2)
+    loop.delay(cycles=6)
+    loop.guard._sag._trim[joint] += offset  # as when the fit is wrong
+    loop.run(3)
+    assert loop.guard.fault is None
+    assert abs(loop.position).max() < 0.005
+
+
 def test_zero_actions_send_a_settled_arm_nothing():
     loop = BenchLoop(None)
     arm = arm_on(loop)

@@ -18,7 +18,7 @@ CLOSE_ENOUGH = 0.0017
 """Radians: just over one encoder tick."""
 LAG = 0.08
 """Seconds by which a joint may trail its command, and stand still, before it is trimmed."""
-TRIM_GAIN, TRIM_SPEED = 4.0, 0.02
+TRIM_GAIN, TRIM_SPEED = 9.0, 0.015
 """The trim grows by this many times the error each second, and by this many radians more."""
 FAR_OFF = 0.05
 """Radians of error."""

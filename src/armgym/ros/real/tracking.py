@@ -7,6 +7,8 @@ from armgym.errors import ConfigError
 
 TIMEOUT = 0.3
 """Seconds for which a joint may stand beyond the tolerance."""
+NEAR, NEAR_TIMEOUT = 1.4, 0.45
+"""Within this many tolerances it gets longer: friction may hold it until its trim has grown."""
 STILL = 0.004
 """Radians within which a joint has not moved: two encoder ticks and a little."""
 FAR_BEHIND = 0.35
@@ -35,4 +37,4 @@ class TrackingMonitor:
         moved = (abs(position - self._anchor) > STILL) & (error < FAR_BEHIND)
         self._anchor[moved], self._stuck_for[moved] = position[moved], 0
         self._stuck_for[error > self._tolerance] += seconds
-        return self._stuck_for > TIMEOUT
+        return self._stuck_for > np.where(error < NEAR * self._tolerance, NEAR_TIMEOUT, TIMEOUT)

@@ -17,7 +17,7 @@ from armgym.ros.real.finding import Finding
 
 SLOWEST_REPLY = 0.006
 """Seconds. A reply takes 1 to 2 ms on a link that is set up, and 16 ms at FTDI's default."""
-TRIES = 3
+TRIES = 8
 
 FIX_LATENCY = (
     "install the vendor's udev rule and plug the USB cable in again, so that "
