@@ -50,7 +50,7 @@ def group_of(pid):
 
 @pytest.mark.parametrize("goal", [HOME, SETUP.robot.sleep], ids=["home", "sleep"])
 def test_moveit_gets_round_an_obstacle_that_blocks_the_straight_line(router, goal):
-    start = posed(HOME, 1.2, 0.4) if goal is HOME else posed(HOME, 0.8, 0.6, -0.6)
+    start = posed(HOME, 1.2, 0.4) if goal is HOME else posed(HOME, 0.9, 0.6, -0.6)
     assert router.safety.gaps([start]).min() > 0
     assert router.safety.check([start], [HOME], workspace=False)[0] != SAFE
     route = router.route(start, goal)
@@ -70,13 +70,17 @@ def test_moveits_forward_kinematics_agree_with_ours(router):
         np.testing.assert_allclose(router.planner.link_poses(link, poses), ours, rtol=0, atol=1e-9)
 
 
-def test_moveits_scene_has_our_rules_and_only_its_padding_more(router):
-    poses = random_poses(SETUP, 2000, safe=False)
-    room = router.safety.gaps(poses)[:, WORKSPACE_RULES:].min(axis=1)
-    free = np.array([router.planner.is_free(pose) for pose in poses])
+@pytest.mark.parametrize("margin", [0.005, 0.03])
+def test_moveits_scene_has_our_rules_and_only_its_padding_more(margin):
+    setup = real_setup(POST, BEAM, obstacle_margin_strict=margin)
+    poses = random_poses(setup, 2000, safe=False)
+    with Router(setup) as router:
+        free = np.array([router.planner.is_free(pose) for pose in poses])
+    room = setup.safety.gaps(poses)[:, WORKSPACE_RULES:].min(axis=1)
     assert 500 < free.sum() < 1800
     assert room[free].min() >= PADDING - 1e-6
-    assert room[~free].max() < 0.01
+    corner = (np.sqrt(3) - 1) * (margin - 0.005)  # of a box that has grown by the wider margin
+    assert room[~free].max() < 0.01 + corner
 
 
 @pytest.mark.parametrize("dof", [4, 7])
@@ -84,7 +88,7 @@ def test_any_serial_arm_gets_a_scene_and_plans(dof, tmp_path):
     text, tip = random_chain(np.random.default_rng(dof), dof)
     (tmp_path / "arm.urdf").write_text(text)
     (tmp_path / "arm.yaml").write_text(f"{{name: chain, description: arm.urdf, ee_link: {tip}}}")
-    setup = real_setup(POST, robot=tmp_path / "arm.yaml", table_z=-0.3)
+    setup = real_setup(POST, robot=tmp_path / "arm.yaml", table_z=-0.3, obstacle_margin_strict=0)
     poses = random_poses(setup, 300, safe=False)
     with Router(setup) as router:
         ours = setup.robot.kinematics.link_poses(poses)[tip]

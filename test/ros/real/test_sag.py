@@ -66,6 +66,16 @@ def test_a_soft_joint_that_friction_holds_short_is_freed_before_it_counts_as_blo
     assert abs(loop.position).max() < 0.005
 
 
+def test_random_actions_cause_no_fault_when_the_states_are_late():
+    loop = BenchLoop(None)
+    loop.delay(cycles=12)
+    arm, rng = arm_on(loop), np.random.default_rng(0)
+    for action in rng.uniform(SETUP.robot.action_low, SETUP.robot.action_high, (60, 1, 5)):
+        for _ in range(rng.choice([1, 1, 3, 10])):
+            arm.step(action, None)
+    assert loop.guard.fault is None
+
+
 def test_zero_actions_send_a_settled_arm_nothing():
     loop = BenchLoop(None)
     arm = arm_on(loop)

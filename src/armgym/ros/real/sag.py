@@ -81,9 +81,9 @@ class SagCompensator:
         heading = np.sign((self._command - self._lagged).round(4))
         if (moving := velocity * heading > MOVING).any():
             self._fit(seconds, moving, position, velocity)
-        self._adjust_trim(seconds, position)
+        self._adjust_trim(seconds, position, velocity)
 
-    def _adjust_trim(self, seconds: float, position: Array) -> None:
+    def _adjust_trim(self, seconds: float, position: Array, velocity: Array) -> None:
         """What is added is a push at first, and becomes part of the trim once the joint moves."""
         moved = abs(position - self._anchor) > CLOSE_ENOUGH
         self._trim[moved] = np.clip(self._trim + self._push, -MOST_SAG, MOST_SAG)[moved]
@@ -94,8 +94,9 @@ class SagCompensator:
         ends = np.sort([self._lagged, self._command], axis=0)
         error = np.clip(position, *ends) - position
         short = (self._still_for > LAG) & (abs(error) > CLOSE_ENOUGH)
-        # While one joint is far off, the others' loads are not what they will be.
-        short &= (abs(error) > FAR_OFF) | (abs(error).max() <= FAR_OFF)
+        # While one joint is stuck or falling, the others' loads are not what they will be.
+        if ((abs(error) > FAR_OFF) & (velocity * np.sign(error) < MOVING)).any():
+            short &= abs(error) > FAR_OFF / 2
         # A joint that has broken free would slide past its command. Eased off, friction stops it.
         arrived = error * np.sign(self._approach) <= CLOSE_ENOUGH
         self._trim -= arrived * np.clip(self._approach / 2, -self._friction, self._friction)
