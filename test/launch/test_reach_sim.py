@@ -162,7 +162,7 @@ def test_the_demo_runs_and_the_launch_says_how_to_join():
             launch.check()
             assert time.monotonic() < deadline, launch.tail()
             time.sleep(0.2)
-        assert "attach=True, namespace='/demo')" in launch.tail()
+        assert "attach=True, namespace='demo')" in launch.tail()
 
 
 def test_any_id_is_launched_with_its_scene_and_its_own_keys(tmp_path, monkeypatch):
