@@ -43,10 +43,14 @@ class Bench:
         while True:
             data = self._receive(due - time.monotonic())
             arm.run_until((now := time.monotonic()) - began)
-            if replies := b"".join(map(arm.answer, receiver.feed(data))):
-                delay = arm.settings.latency + BYTE_TIME * (len(data) + len(replies))
+            # A motor is never late, but this process can be. A driver that has sent its next
+            # instruction has given up on the last, and would mistake that reply for the new one.
+            *_, reply = b"", *map(arm.answer, receiver.feed(data))
+            if reply:
+                delay = arm.settings.latency + BYTE_TIME * (len(data) + len(reply))
                 time.sleep(max(now + delay - time.monotonic(), 0))
-                os.write(self._master, replies)
+                if not select.select([self._master], [], [], 0)[0]:
+                    os.write(self._master, reply)
             if now >= due:
                 due = now + PERIOD
                 self._reload()

@@ -17,7 +17,8 @@ from armgym.ros.real.finding import Finding
 
 SLOWEST_REPLY = 0.006
 """Seconds. A reply takes 1 to 2 ms on a link that is set up, and 16 ms at FTDI's default."""
-TRIES = 8
+TRIES, PAUSE = 4, 0.05
+"""Seconds before a further try, so that a late reply is not taken for its answer."""
 
 FIX_LATENCY = (
     "install the vendor's udev rule and plug the USB cable in again, so that "
@@ -93,7 +94,10 @@ def _read_tables(port: Path, motors: MotorFile) -> tuple[dict[str, bytes], float
     tables, quickest = {}, np.inf
     try:
         for name, id in motors.ids.items():
-            for _ in range(TRIES):
+            for attempt in range(TRIES):
+                if attempt:
+                    time.sleep(PAUSE)
+                    serial.ser.reset_input_buffer()
                 began = time.monotonic()
                 if packets.ping(serial, id)[1] != COMM_SUCCESS:
                     continue
