@@ -76,6 +76,23 @@ def test_a_second_stack_repeats_the_first_unseen_and_leaves_nothing(env):
     assert not survivors(started, seconds=5)
 
 
+def test_a_camera_works_on_a_machine_that_has_a_network():
+    network = (
+        "ip link set lo up && ip link add name lab type veth peer name other"
+        " && ip addr add 10.77.0.1/24 dev lab && ip link set dev lab up && ip link set dev other up"
+        ' && exec "$@"'
+    )
+    host = ["unshare", "--map-root-user", "--net", "sh", "-c", network, "sh"]
+    if subprocess.run([*host, "true"], capture_output=True, check=False).returncode:
+        pytest.skip("this needs user namespaces and iproute2")
+    code = (
+        "import gymnasium\n"
+        "env = gymnasium.make('armgym:RX200ReacherSim-v0', backend='ros2', use_kinect=True)\n"
+        "env.reset(); env.close()"
+    )
+    assert subprocess.run([*host, sys.executable, "-c", code], check=False).returncode == 0
+
+
 def test_a_stack_uses_no_shared_memory_and_deletes_none():
     """Containers can share /dev/shm, where a neighbour on the same domain has the same files."""
     with make() as first:

@@ -24,7 +24,8 @@ class PrivateStack:
         self.domain, self._lock = free_domain()
         self._folder = TemporaryFolder()
         folder = Path(self._folder.name)
-        write_stack(folder, setup, {"GZ_PARTITION": f"armgym_{uuid.uuid4().hex}"})
+        gazebo = {"GZ_PARTITION": f"armgym_{uuid.uuid4().hex}", "GZ_IP": "127.0.0.1"}
+        write_stack(folder, setup, gazebo)
         command = ["ros2", "launch", "--noninteractive", str(LAUNCH / "arm.launch.py")]
         environment = {
             "ROS_DOMAIN_ID": str(self.domain),
