@@ -14,12 +14,12 @@ from armgym.ros.real.dynamixel.health import DynamixelHealth
 from armgym.ros.real.dynamixel.motor_file import MotorFile
 from armgym.ros.real.finding import Finding
 from armgym.ros.real.joint_state_filter import JointStateFilter
+from armgym.ros.real.preflight import DISCOVERY, driver_appears
 from armgym.ros.stack import namespace
 
 if TYPE_CHECKING:
     from armgym.ros.blocking_node import BlockingNode
 
-DISCOVERY = 4.0
 LISTEN = 1.0
 """Seconds over which the state rate is measured."""
 QUESTIONS = 4.0
@@ -40,9 +40,7 @@ def examine(setup: Setup, motor_configs: str, port: Path | None) -> Iterator[Fin
         from armgym.ros.blocking_node import BlockingNode
 
         with closing(BlockingNode("armgym_doctor", namespace(setup), loopback=True)) as ros:
-            if ros.spin(
-                time.monotonic() + DISCOVERY, lambda: ros.node.count_publishers("joint_states")
-            ):
+            if driver_appears(ros, DISCOVERY):
                 yield Finding("driver", True, f"runs at {namespace(setup)}")
                 yield from _through_driver(ros, setup, motors)
                 return

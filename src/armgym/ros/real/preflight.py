@@ -3,6 +3,7 @@
 import time
 from contextlib import closing
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from armgym.errors import BackendError
 from armgym.model.robot import Robot
@@ -10,10 +11,18 @@ from armgym.ros import domains, locks
 from armgym.ros.real.dynamixel.bus import examine_bus
 from armgym.ros.real.dynamixel.motor_file import MotorFile
 
+if TYPE_CHECKING:
+    from armgym.ros.blocking_node import BlockingNode
+
 DISCOVERY = 4.0
 """Seconds to look for a driver. Where a first announcement is lost, the next comes after three."""
 
 ELSEWHERE = "choose another namespace:= or ROS_DOMAIN_ID"
+
+
+def driver_appears(ros: "BlockingNode", seconds: float) -> bool:
+    """Whether anything publishes joint states in the node's namespace within `seconds`."""
+    return ros.spin(time.monotonic() + seconds, lambda: ros.node.count_publishers("joint_states"))
 
 
 def refuse_second_stack(namespace: str) -> None:
@@ -27,9 +36,7 @@ def refuse_second_driver(namespace: str, loopback: bool) -> None:
     from armgym.ros.blocking_node import BlockingNode
 
     with closing(BlockingNode("_armgym_launch", namespace, loopback=loopback)) as ros:
-        if ros.spin(
-            time.monotonic() + DISCOVERY, lambda: ros.node.count_publishers("joint_states")
-        ):
+        if driver_appears(ros, DISCOVERY):
             raise BackendError(
                 f"a driver or a simulation already runs at {namespace}: pass join_driver:=true "
                 f"to use that driver, or {ELSEWHERE}"
