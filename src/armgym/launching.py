@@ -11,8 +11,6 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from gymnasium.envs.registration import load_env_creator
-
 from armgym import requirements
 from armgym.core import Setup
 from armgym.envs.catalogue import find
@@ -23,6 +21,7 @@ from armgym.ros.real.dynamixel.motor_file import MotorFile
 from armgym.ros.stack import DRIVERS, namespace
 from armgym.ros.stack_files import describe, dump, write_stack
 from armgym.settings.checking import Positive, Settings
+from armgym.tasks.loading import task_class
 
 # The launch arguments that are arguments of the env, and the env's names for them
 _OF_THE_ENV = {
@@ -65,8 +64,7 @@ def _setup(given: Mapping[str, str], arguments: Mapping[str, Any], real: bool) -
     if values["real"] != real:
         kind, file = ("a real arm's", "real") if values["real"] else ("a simulated", "sim")
         raise ConfigError(f"{given['id']} is {kind} id: launch it with {file}.launch.py")
-    task: Any = values.pop("task")
-    task = load_env_creator(task) if isinstance(task, str) else task
+    task = task_class(values.pop("task"))
     if "loop_rate" in given:  # a stack has loop periods, and no steps
         rate = _Rate.checked({"loop_rate": given["loop_rate"]}, "launch arguments").loop_rate
         values["action_cycle_time"] = 1 / rate

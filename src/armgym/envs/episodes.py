@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
-from gymnasium.envs.registration import load_env_creator
 from gymnasium.error import ResetNeeded
 from numpy.typing import ArrayLike
 
@@ -19,6 +18,7 @@ from armgym.failure import Failure
 from armgym.robot.arm import Arm
 from armgym.robot.camera_sensor import CameraSensor
 from armgym.tasks.base import Task
+from armgym.tasks.loading import task_class
 
 if TYPE_CHECKING:
     from armgym.render.window import Window
@@ -70,7 +70,7 @@ class Episodes:
         arguments: Mapping[str, Any],
         relabels: bool | None = None,
     ) -> None:
-        task_type: Any = load_env_creator(task) if isinstance(task, str) else task
+        task_type = task_class(task)
         options = task_type.options_type.checked(arguments, "arguments")
         if relabels not in (None, options.goal_conditioned):
             raise ConfigError("goal_conditioned is set by the id: choose one with or without Goal")

@@ -6,13 +6,13 @@ from pathlib import Path
 from typing import Any
 
 import gymnasium
-from gymnasium.envs.registration import load_env_creator
 
 from armgym.envs.catalogue import OF_THE_ID, find
 from armgym.errors import ConfigError
 from armgym.model.robot import Robot
 from armgym.settings.checking import Settings, merged
 from armgym.settings.config import Config
+from armgym.tasks.loading import task_class
 from armgym.training.recipe import Count, contents
 
 OF_THE_STACK = frozenset({"attach", "namespace", "allow_real_motion"})
@@ -31,8 +31,7 @@ class _TimeLimit(Settings):
 
 def task_type(id: str) -> Any:
     """The class of an id's task."""
-    task = find(id).kwargs["task"]
-    return load_env_creator(task) if isinstance(task, str) else task
+    return task_class(find(id).kwargs["task"])
 
 
 def make(id: str, arguments: Mapping[str, Any]) -> Any:

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from typing import Annotated, Any, Literal
 
-from gymnasium.envs.registration import load_env_creator
 from pydantic import BeforeValidator, Field, create_model
 from stable_baselines3 import PPO, SAC, TD3
 
@@ -23,6 +22,7 @@ from armgym.settings.checking import (
     read_yaml,
 )
 from armgym.tasks.base import Task
+from armgym.tasks.loading import task_class
 from armgym.training.numbers import with_numbers
 
 ALGORITHMS = {"sac": SAC, "td3": TD3, "ppo": PPO}
@@ -151,8 +151,7 @@ def _in_any_recipe(name: str) -> bool:
     """Whether some task's recipe has this section or reading: one file may serve several tasks."""
     for task in {spec.kwargs["task"] for spec in registered().values()}:
         with suppress(ImportError, AttributeError):  # it is not the task that is being trained
-            task_type: Any = load_env_creator(task) if isinstance(task, str) else task
-            if name in _sections_and_readings(contents(task_type.training_recipe)):
+            if name in _sections_and_readings(contents(task_class(task).training_recipe)):
                 return True
     return False
 
