@@ -132,4 +132,5 @@ def pytest_configure(config):
     logging.setLoggerClass(logging.Logger)
     for name, tier in TIERS.items():
         config.addinivalue_line("markers", f"{name}: needs {tier.about}")
+    config.addinivalue_line("markers", "realtime: has deadlines on the wall clock, without DDS")
     config.pluginmanager.register(TierReport(config.rootpath))

@@ -3,11 +3,9 @@
 That is often so for the home folder in a container or on a cluster.
 """
 
-import contextlib
 import os
 import stat
 import tempfile
-from collections.abc import Iterator
 from pathlib import Path
 
 from armgym.errors import BackendError
@@ -61,16 +59,7 @@ def redirect_matplotlib() -> None:
         redirect("MPLCONFIGDIR", f"{os.environ.get(variable) or usual}/matplotlib")
 
 
-@contextlib.contextmanager
-def gazebo_home() -> Iterator[None]:
-    """Change `HOME` meanwhile, if Gazebo cannot write to `~/.gz`. It has no variable for that."""
-    if all(writable(f"~/.gz/{part}") for part in ("", "sim", "fuel", "rendering")):
-        yield
-        return
-    home, os.environ["HOME"] = os.environ.get("HOME"), substitute("home")
-    try:
-        yield
-    finally:
-        del os.environ["HOME"]
-        if home is not None:
-            os.environ["HOME"] = home
+def gazebo_home() -> dict[str, str]:
+    """Another `HOME`, if Gazebo cannot write to `~/.gz`. It has no variable for that folder."""
+    usable = all(writable(f"~/.gz/{part}") for part in ("", "sim", "fuel", "rendering"))
+    return {} if usable else {"HOME": substitute("home")}

@@ -4,9 +4,7 @@ It is the only part of a launch that knows the task, and for a real arm it makes
 come before anything starts.
 """
 
-import os
 import sys
-import uuid
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -21,6 +19,7 @@ from armgym.ros.real.dynamixel.motor_file import MotorFile
 from armgym.ros.stack import DRIVERS, namespace
 from armgym.ros.stack_files import describe, dump, write_stack
 from armgym.settings.checking import Positive, Settings
+from armgym.sim.gazebo.transport import transport_variables
 from armgym.tasks.loading import task_class
 
 # The launch arguments that are arguments of the env, and the env's names for them
@@ -51,9 +50,8 @@ def prepare(folder: Path, given: Mapping[str, str]) -> None:
     environment = {}
     message = _how_to_join(given["id"], arguments, real)
     if hardware == "gazebo":
-        partition = os.environ.get("GZ_PARTITION", f"armgym_{uuid.uuid4().hex[:12]}")
-        environment = {"GZ_PARTITION": partition, "GZ_IP": os.environ.get("GZ_IP", "127.0.0.1")}
-        message += f". Gazebo is on GZ_PARTITION={partition}"
+        environment = transport_variables()
+        message += f". Gazebo is on GZ_PARTITION={environment['GZ_PARTITION']}"
     if real:
         parameters |= _prepare_driver(folder, setup, given)
     write_stack(folder, setup, environment, hardware=hardware, ready_message=message, **parameters)

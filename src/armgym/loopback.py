@@ -3,20 +3,7 @@
 import contextlib
 import os
 import socket
-from collections.abc import Container, Iterator, Mapping
-
-
-@contextlib.contextmanager
-def environment(variables: Mapping[str, str]) -> Iterator[None]:
-    """Set environment variables for the length of a block."""
-    before = {name: os.environ[name] for name in variables if name in os.environ}
-    os.environ.update(variables)
-    try:
-        yield
-    finally:
-        for name in variables:
-            os.environ.pop(name, None)
-        os.environ.update(before)
+from collections.abc import Container, Iterator
 
 
 @contextlib.contextmanager

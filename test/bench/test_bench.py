@@ -14,6 +14,8 @@ from armgym.bench.arm import EmulatedArm
 from armgym.bench.settings import BenchSettings
 from support.real_rig import BenchFiles, wait_for
 
+pytestmark = pytest.mark.realtime
+
 PACKETS = sdk.Protocol2PacketHandler()
 TORQUE, GOAL, POSITION, DRIVE_MODE, ERRORS = 64, 116, 132, 10, 70
 

@@ -12,9 +12,9 @@ import numpy as np
 import psutil
 import yaml
 
-from armgym.loopback import environment
 from armgym.paths import LAUNCH
 from armgym.process import Child
+from armgym.variables import environment
 from support.stacks import own_domain
 
 PLAIN = "armgym:RX200ReacherReal-v0"

@@ -14,9 +14,10 @@ from rclpy.signals import SignalHandlerOptions
 
 from armgym.errors import BackendError, DeadlineError
 from armgym.folders import redirect_ros_logs
-from armgym.loopback import environment, sockets_on_loopback
+from armgym.loopback import sockets_on_loopback
 from armgym.process import Child
 from armgym.ros import domains
+from armgym.variables import environment
 
 POLL = 0.02
 """Seconds between looks at what no message announces: discovery, and a child's death."""

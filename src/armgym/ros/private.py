@@ -1,7 +1,6 @@
 """A simulated stack that an env starts for itself, and that no other can see."""
 
 import sys
-import uuid
 from pathlib import Path
 
 from armgym.core import Setup
@@ -10,6 +9,7 @@ from armgym.paths import LAUNCH
 from armgym.process import Child
 from armgym.ros.domains import free_domain
 from armgym.ros.stack_files import write_stack
+from armgym.sim.gazebo.transport import transport_variables
 
 
 class PrivateStack:
@@ -24,8 +24,7 @@ class PrivateStack:
         self.domain, self._lock = free_domain()
         self._folder = TemporaryFolder()
         folder = Path(self._folder.name)
-        gazebo = {"GZ_PARTITION": f"armgym_{uuid.uuid4().hex}", "GZ_IP": "127.0.0.1"}
-        write_stack(folder, setup, gazebo)
+        write_stack(folder, setup, transport_variables(given={}))
         command = ["ros2", "launch", "--noninteractive", str(LAUNCH / "arm.launch.py")]
         environment = {
             "ROS_DOMAIN_ID": str(self.domain),

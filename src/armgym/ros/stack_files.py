@@ -1,6 +1,7 @@
 """Write the folder from which `arm.launch.py` starts a stack."""
 
 import json
+import threading
 import xml.etree.ElementTree as ET
 from collections.abc import Mapping
 from pathlib import Path
@@ -13,6 +14,8 @@ from armgym.paths import CONFIG
 from armgym.ros import domains
 from armgym.ros.stack import Parameters, Stack, namespace
 from armgym.ros.stack_spec import StackSpec
+
+_xacro_lock = threading.Lock()  # xacro keeps its arguments in globals
 
 
 def write_stack(folder: Path, setup: Setup, environment: Mapping[str, str], **given: Any) -> Stack:
@@ -50,7 +53,8 @@ def describe(setup: Setup, hardware: str, control_namespace: str = "") -> str:
     """
     robot = setup.robot
     arguments = {"hardware": hardware, "guard": f"{control_namespace}/guard"}
-    tags = xacro.process_file(str(CONFIG / "ros2_control.xacro"), mappings=arguments)
+    with _xacro_lock:
+        tags = xacro.process_file(str(CONFIG / "ros2_control.xacro"), mappings=arguments)
     control = ET.fromstring(tags.toxml())[0]
     start = robot.sleep if setup.options.real and robot.sleep is not None else robot.home
     for index, name in enumerate(robot.joints):

@@ -1,12 +1,17 @@
 """What `armgym doctor` and the launch find on the arm's bus, with no stack running."""
 
+import time
+
 import pytest
 import serial
 import yaml
+from dynamixel_sdk import Protocol2PacketHandler
 
 from armgym.bench.arm import MOUNTS
 from armgym.cli import main
 from support.real_rig import BenchFiles, Rig, wait_for
+
+pytestmark = pytest.mark.realtime
 
 CASES = {
     "slow": ({"latency": 0.016}, "FAILED USB", "latency_timer"),
@@ -56,6 +61,20 @@ def test_the_doctor_finds_the_one_thing_that_is_wrong(doctor, tmp_path, settings
     with bench.start():
         (failed,) = (line for line in doctor(bench.port) if line.startswith("FAILED"))
     assert (failed.startswith(start), words in failed) == (True, True)
+
+
+def test_a_busy_moment_is_not_taken_for_a_slow_link(doctor, tmp_path, monkeypatch):
+    ping, delays = Protocol2PacketHandler.ping, [0.02] * 20
+
+    def held_up(*arguments):
+        time.sleep(delays.pop() if delays else 0)
+        return ping(*arguments)
+
+    monkeypatch.setattr(Protocol2PacketHandler, "ping", held_up)
+    bench = BenchFiles(tmp_path)
+    with bench.start():
+        assert doctor(bench.port)[1].split()[:2] == ["ok", "USB"]
+    assert not delays
 
 
 def test_a_port_that_is_absent_or_in_use_is_left_alone(doctor, tmp_path, monkeypatch):

@@ -26,6 +26,7 @@ from armgym.ros.cameras import sensors
 from armgym.ros.cameras.feed import EVERY_FRAME, HISTORY
 from armgym.sim.gazebo.sdf import SdfWorld
 from armgym.sim.gazebo.server import Server
+from armgym.variables import environment
 
 START_TIMEOUT = 45.0
 """Seconds for the renderer to start and the first frames to cross the bridge."""
@@ -55,7 +56,6 @@ class GazeboCamera:
         self._tf = StaticTransformBroadcaster(node)
         self._tf.sendTransform(_frames(self._camera, setup.robot.kinematics.base_link))
 
-    @folders.gazebo_home()  # Ogre starts meanwhile, and opens its log
     def start(self, server: Server) -> None:
         """Run whole loop periods until frames come through. Gazebo draws only for a subscriber."""
         context = self._node.context
@@ -78,7 +78,8 @@ class GazeboCamera:
                 if time.monotonic() > deadline:
                     problem = f"Gazebo sent no frames to {silent[0]} in {START_TIMEOUT:g} s"
                     raise DeadlineError(self._bridge.explain(problem))
-                server.run(self._ticks)
+                with environment(folders.gazebo_home()):  # Ogre starts, and opens its log
+                    server.run(self._ticks)
                 for _ in seen:
                     executor.spin_once(POLL)
         finally:

@@ -5,7 +5,6 @@ import ctypes
 import os
 import signal
 import tempfile
-import uuid
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -15,9 +14,11 @@ from gz import common5, math7, sim8
 from armgym import folders, forks
 from armgym.arrays import Array
 from armgym.errors import BackendError
-from armgym.loopback import environment, sockets_on_loopback
+from armgym.loopback import sockets_on_loopback
 from armgym.process import Child
 from armgym.sim.gazebo.sdf import SdfWorld
+from armgym.sim.gazebo.transport import transport_variables
+from armgym.variables import environment
 
 DISCOVERY_PORTS = (10317, 10318)
 
@@ -42,11 +43,9 @@ class Server:
         self.ecm: Any = None
         found: dict[str, Any] = {}
         forks.note_started("gazebo")
-        partition = os.environ.get("GZ_PARTITION", f"armgym_{uuid.uuid4().hex}")
         with (
-            environment({"GZ_PARTITION": partition}),
+            environment(transport_variables() | folders.gazebo_home()),
             _keeping_signals(),
-            folders.gazebo_home(),
             tempfile.NamedTemporaryFile("wb", dir=folders.temporary()) as file,
         ):
             file.write(scene.text().encode())

@@ -17,6 +17,9 @@ from armgym.ros.real.finding import Finding
 
 SLOWEST_REPLY = 0.006
 """Seconds. A reply takes 1 to 2 ms on a link that is set up, and 16 ms at FTDI's default."""
+PATIENCE = 3.0
+"""Seconds for which a link that seems slow is timed again: a busy computer delays replies too."""
+PINGS = 3
 TRIES, PAUSE = 4, 0.05
 """Seconds before a further try, so that a late reply is not taken for its answer."""
 
@@ -88,27 +91,39 @@ def _port_problem(port: Path) -> str | None:
 
 
 def _read_tables(port: Path, motors: MotorFile) -> tuple[dict[str, bytes], float]:
-    """The control table of each motor that answers, and the quickest reply to a ping."""
+    """The control table of each motor that answers, and the seconds that a reply takes."""
     serial, packets = PortHandler(str(port)), Protocol2PacketHandler()
     serial.openPort()
-    tables, quickest = {}, np.inf
+    tables = {}
     try:
         for name, id in motors.ids.items():
             for attempt in range(TRIES):
                 if attempt:
-                    time.sleep(PAUSE)
-                    serial.ser.reset_input_buffer()
-                began = time.monotonic()
-                if packets.ping(serial, id)[1] != COMM_SUCCESS:
-                    continue
-                quickest = min(quickest, time.monotonic() - began)
+                    _drop_late_replies(serial)
                 table, result, _ = packets.readTxRx(serial, id, 0, _TABLE_SIZE)
                 if result == COMM_SUCCESS and len(table) == _TABLE_SIZE:
                     tables[name] = bytes(table)
                     break
+        return tables, _reply_time(serial, motors.ids[min(tables)]) if tables else np.inf
     finally:
         serial.closePort()
-    return tables, quickest
+
+
+def _reply_time(serial: PortHandler, id: int) -> float:
+    """The mean of a few pings in a row, at its least. Only the link can make every such run slow."""
+    packets, quickest = Protocol2PacketHandler(), np.inf
+    deadline = time.monotonic() + PATIENCE
+    while quickest > SLOWEST_REPLY and (began := time.monotonic()) < deadline:
+        if all(packets.ping(serial, id)[1] == COMM_SUCCESS for _ in range(PINGS)):
+            quickest = min(quickest, (time.monotonic() - began) / PINGS)
+        else:
+            _drop_late_replies(serial)
+    return quickest
+
+
+def _drop_late_replies(serial: PortHandler) -> None:
+    time.sleep(PAUSE)
+    serial.ser.reset_input_buffer()
 
 
 def _motors(readings: dict[str, dict[str, int]]) -> Finding:
