@@ -110,7 +110,7 @@ def _read_tables(port: Path, motors: MotorFile) -> tuple[dict[str, bytes], float
 
 
 def _reply_time(serial: PortHandler, id: int) -> float:
-    """The mean of a few pings in a row, at its least. Only the link can make every such run slow."""
+    """The least mean of a few pings in a row. Only the link can make every such run slow."""
     packets, quickest = Protocol2PacketHandler(), np.inf
     deadline = time.monotonic() + PATIENCE
     while quickest > SLOWEST_REPLY and (began := time.monotonic()) < deadline:
