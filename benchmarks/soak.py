@@ -27,7 +27,7 @@ from armgym.core import Command, InitialState
 from armgym.process import Child
 from armgym.settings.checking import merged, read_yaml
 from armgym.sim.gazebo.backend import GazeboBackend
-from armgym.sim.gazebo.sdf import add, add_system
+from armgym.sim.gazebo.elements import add, add_system
 
 TOPIC = "/soak/contacts"
 PATIENCE = 20

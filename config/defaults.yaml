@@ -5,13 +5,15 @@
 # Safety
 workspace_min: {x: 0.10, y: -0.55, z: 0.10}
 workspace_max: {x: 0.55, y: 0.55, z: 0.55}
+workspace_tolerance: 0.0      # how far a move may stray beyond it
 table_z: 0.0
 safety_z_margin: 0.03
 safety_z_margin_strict: 0.03  # the real arm uses the _strict keys
+finger_z_margin: null         # the fingers' own; null is the same as the other links'
 collision_margin: 0.005       # kept between links, and to obstacles
 obstacle_margin: 0.0          # kept to obstacles, where it is more than collision_margin
 obstacle_margin_strict: 0.03  # covers how far a real arm strays from its path
-obstacles: []                 # boxes: {name: jar, position: [x, y, z], size: [x, y, z]}
+obstacles: []                 # such as {name: jar, position: [x, y, z], size: [x, y, z]}
 
 # Motion
 min_joint_pos: null           # one value a joint; these can only narrow the robot's limits
@@ -29,6 +31,11 @@ randomisation:                # drawn for each episode; ranges are [least, most]
   servo_lag: [0.0, 0.0]       # time constant
   joint_noise: 0.0            # standard deviation
   joint_quantum: 0.0          # encoder resolution; the RX200's is 0.001534
+  sag: [0.0, 0.0]             # how far the end effector hangs below its target, at home
+  object_mass: [1.0, 1.0]     # factors; on mujoco alone
+  object_friction: [1.0, 1.0]
+  object_delay: [0, 0]        # loop periods by which an object's pose is late
+  object_noise: 0.0           # standard deviation of its position
 
 # Cameras
 image_size: null              # [width, height]; null takes the camera's own

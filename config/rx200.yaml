@@ -9,6 +9,12 @@ home: {left_finger: 0.0195}
 # Where the real arm rests with its torque off: the driver's sleep pose.
 sleep: {shoulder: -1.80, elbow: 1.55, wrist_angle: 0.8}
 
+# Stall torques, from the motors' data sheets: the description's efforts are higher.
+efforts: {waist: 1.5, shoulder: 8.2, elbow: 4.1, wrist_angle: 1.5, wrist_rotate: 1.5}
+
+# The force is that of the vendor's default PWM of 250, through the 14 mm crank.
+gripper: {joint: left_finger, force: 13.0, speed: 0.05}
+
 # The joint action box, from UniROS. Targets stay inside both it and the description's limits.
 action_range:
   waist: [-3.14, 3.14]

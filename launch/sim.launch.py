@@ -10,7 +10,7 @@ FLAGS = {
     "gui": "Open Gazebo's viewer",
     "realtime": "Run on the wall clock, not in lock-step",
     "use_mock_hardware": "No Gazebo; always in real time",
-    "demo": "Also run the scripted reacher",
+    "demo": "Also run the task's scripted expert, or else the scripted reacher",
 }
 
 
@@ -20,6 +20,7 @@ def generate_launch_description():
     return LaunchDescription(
         [
             argument("id", description="A simulated id, or module:Id for one of your own"),
+            argument("servos", default_value="", description="ideal or compliant, as `servos=`"),
             argument("camera", default_value="", description="kinect, zed2 or a camera's file"),
             *(
                 argument(name, default_value="false", description=about, choices=["true", "false"])

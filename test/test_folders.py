@@ -44,7 +44,7 @@ def test_an_env_runs_with_a_home_that_cannot_be_written(arguments, homeless):
 def test_compiled_code_is_cached_when_the_installation_is_read_only_too(tmp_path, homeless):
     (tmp_path / "__pycache__").touch()
     (tmp_path / "installed.py").write_text(
-        "from armgym.model.kernels import compiled\n@compiled\ndef twice(x): return 2 * x"
+        "from armgym.model.kernels.compiler import compiled\n@compiled\ndef twice(x): return 2 * x"
     )
     homeless.pop("NUMBA_CACHE_DIR", None)
     assert python("import installed; print(installed.twice(2))", env=homeless, cwd=tmp_path) == "4"

@@ -10,16 +10,28 @@ from typing import Any
 import gymnasium
 
 from armgym import forks  # noqa: F401 (it has to see every fork, even one before the first env)
+from armgym.envs.expert import Expert
 from armgym.envs.proxy import make
-from armgym.envs.registry import register, register_reach
+from armgym.envs.registry import register, register_shipped
+from armgym.envs.snapshot import get_state, set_state
 from armgym.errors import ArmGymError
 from armgym.failure import Failure
 from armgym.teaching.trace import StepResult, Trace
 
 __version__ = "0.1.0"
-__all__ = ["ArmGymError", "Failure", "StepResult", "Trace", "make", "register"]
+__all__ = [
+    "ArmGymError",
+    "Expert",
+    "Failure",
+    "StepResult",
+    "Trace",
+    "get_state",
+    "make",
+    "register",
+    "set_state",
+]
 
-register_reach()
+register_shipped()
 
 
 def __getattr__(name: str) -> Any:

@@ -52,6 +52,11 @@ def start(setup: Setup) -> Backend:
             f"backend={name!r} runs {MOST_ENVS[name]} envs at most, not {setup.count}; "
             f"backend='mujoco' runs {MOST_ENVS['mujoco']}"
         )
+    if name != "mujoco" and setup.scene.objects and (keys := setup.config.randomisation.of_physics):
+        raise ConfigError(
+            f"Gazebo cannot change an object between episodes, so backend={name!r} cannot honour "
+            f"randomisation.{keys[0]}: set it to [1, 1], or use backend='mujoco'"
+        )
     workers = 1
     if name == "ros2":
         workers = setup.count

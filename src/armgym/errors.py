@@ -27,6 +27,10 @@ class ConsentError(ArmGymError, PermissionError):
     """A real arm would have moved without `allow_real_motion`."""
 
 
+class CopyError(ArmGymError, TypeError):
+    """A running env was to be copied or pickled."""
+
+
 class BackendError(ArmGymError, RuntimeError):
     """The simulator, the ROS stack or a worker process failed or refused."""
 

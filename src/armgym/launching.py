@@ -27,6 +27,7 @@ _OF_THE_ENV = {
     "robot": "robot",
     "namespace": "namespace",
     "config": "config",
+    "servos": "servos",
     "loop_rate": "environment_loop_rate",
     "action_speed": "action_speed",
 }

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from armgym.model import kernels
+from armgym.model.kernels import sweep
 from armgym.model.robot import Robot
 from armgym.model.safety import SAFE, Safety
 from armgym.model.scene import Scene
@@ -18,8 +18,8 @@ from support.reach import JAR
 RX200 = Robot("rx200")
 TILTED = {"name": "shelf", "position": [0.3, -0.2, 0.3], "size": [0.2, 0.1, 0.01], "rpy": [1, 1, 0]}
 CONFIG = Config.load({"obstacles": [JAR, TILTED]}, "rx200", {})
-SAFETY = Safety(RX200, CONFIG, Scene(obstacles=CONFIG.obstacles))
-SLACK = kernels.RESOLUTION / 2
+SAFETY = Safety(RX200, CONFIG, Scene(fixed=CONFIG.obstacles))
+SLACK = sweep.RESOLUTION / 2
 
 SIGNS = np.array(list(itertools.product((-1, 1), repeat=3)))
 EDGES = np.array([e for e in itertools.combinations(SIGNS, 2) if (e[0] != e[1]).sum() == 1])
@@ -164,6 +164,6 @@ def test_a_pose_that_is_no_number_is_refused(bad, joint):
 
 
 def test_an_error_inside_the_check_refuses_the_move(monkeypatch, caplog):
-    monkeypatch.setattr(kernels, "sweep", lambda *_: 1 / 0)
+    monkeypatch.setattr(sweep, "sweep", lambda *_: 1 / 0)
     assert SAFETY.check(pose(0), pose(0)) != SAFE
     assert "ZeroDivisionError" in caplog.text

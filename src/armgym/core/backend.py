@@ -1,10 +1,14 @@
 """The interface of a simulator or a real arm."""
 
 from abc import ABC, abstractmethod
+from typing import Any, NoReturn
 
 from armgym.arrays import Mask
 from armgym.core.values import Command, InitialState, State
+from armgym.errors import BackendError, CopyError
 from armgym.model.camera import Images
+
+_NOT_IN_PROCESS = "get_state and set_state need backend='mujoco' or backend='gazebo'"
 
 
 class Backend(ABC):
@@ -28,6 +32,20 @@ class Backend(ABC):
     def capture(self, depth: bool) -> Images | None:
         """The camera's frame of the last state. With `None`, the robot layer renders one."""
         return None
+
+    def get_state(self) -> Any:
+        """All that the arms' future depends on. Nothing that is done later changes it."""
+        raise BackendError(_NOT_IN_PROCESS)
+
+    def set_state(self, saved: Any) -> None:
+        """Go back to what `get_state` gave, on this backend or another of the same setup."""
+        raise BackendError(_NOT_IN_PROCESS)
+
+    def __reduce__(self) -> NoReturn:
+        raise CopyError(
+            "a running env cannot be copied or pickled: save and restore its episode with "
+            "armgym.get_state(env) and armgym.set_state(env, state), or copy it before reset()"
+        )
 
     @abstractmethod
     def close(self) -> None:

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from typing import Any
 
 from armgym.arrays import Mask
 from armgym.core.backend import Backend
@@ -74,6 +75,15 @@ class RealtimeBackend(Backend):
     def capture(self, depth: bool) -> Images | None:
         """The simulator's frame."""
         return self._simulator.capture(depth)
+
+    def get_state(self) -> Any:
+        """The simulator's."""
+        return self._simulator.get_state()
+
+    def set_state(self, saved: Any) -> None:
+        """This also restarts the deadlines."""
+        self._simulator.set_state(saved)
+        self._rate.restart()
 
     def close(self) -> None:
         """Close the simulator."""

@@ -5,9 +5,14 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+import numpy as np
+
+from armgym.arrays import Array
+from armgym.core.values import InitialState
+from armgym.errors import ConfigError
 from armgym.model.camera import Camera
 from armgym.model.robot import Robot
-from armgym.model.safety import Safety
+from armgym.model.safety import Bodies, Safety
 from armgym.model.scene import Scene
 from armgym.model.speed_limits import SpeedLimits
 from armgym.settings.config import Config
@@ -22,6 +27,7 @@ class Setup:
         scene: What stands on the table: the task's own scene, and the configuration's obstacles.
         count: How many arms, each in a world of its own.
         camera: The camera that runs, if one does.
+        bodies: For planning: where one env's movable solids are now.
     """
 
     robot: Robot
@@ -30,6 +36,7 @@ class Setup:
     scene: Scene
     count: int = 1
     camera: Camera | None = None
+    bodies: Bodies | None = None
 
     @classmethod
     def load(
@@ -46,13 +53,34 @@ class Setup:
         camera = camera.with_frames_unlike(robot.kinematics.links)
         runs = options.observes_images or options.use_kinect
         config = config.strict() if options.real else config
-        scene = task_scene(config).with_obstacles(config.obstacles)
+        scene = task_scene(config).with_fixed(config.obstacles)
+        if options.real and scene.objects:
+            raise ConfigError("a real arm cannot see this task's objects: use a simulated id")
         return cls(robot, config, options, scene, count, camera if runs else None)
 
     @cached_property
     def safety(self) -> Safety:
         """The check that every move has to pass."""
-        return Safety(self.robot, self.config, self.scene)
+        safety = Safety(self.robot, self.config, self.scene)
+        safety.bodies = self.bodies or safety.bodies
+        return safety
+
+    @cached_property
+    def compliant(self) -> bool:
+        """Whether the servos are compliant. A scene with objects needs that, and so asks for it."""
+        servos = self.options.servos
+        if servos == "ideal" and self.scene.objects:
+            raise ConfigError(
+                "ideal servos would crush this task's objects: use servos='compliant'"
+            )
+        return servos == "compliant" or bool(self.scene.objects)
+
+    def slot_poses(self, start: InitialState) -> Array:
+        """Where a reset puts the scene's slots, shape (n, slots, 7)."""
+        declared = start.poses is None
+        return (
+            np.tile(self.scene.poses, (self.count, 1, 1)) if declared else np.asarray(start.poses)
+        )
 
     @cached_property
     def speed_limits(self) -> SpeedLimits:

@@ -70,16 +70,28 @@ class Sharded(Backend):
 
     def capture(self, depth: bool) -> Images | None:
         """The shards' own frames, if they have cameras."""
-        for shard in self._shards:
-            shard.send("capture", depth)
-        frames = [shard.receive() for shard in self._shards]
+        frames = self._ask_all("capture", itertools.repeat((depth,)))
         return None if frames[0] is None else Images(*self._joined(frames))
+
+    def get_state(self) -> Any:
+        """Each shard's, with its faults."""
+        return self._ask_all("get_state", itertools.repeat(())), dict(self._states)
+
+    def set_state(self, saved: Any) -> None:
+        """See `Backend`."""
+        self._ask_all("set_state", zip(saved[0]))
+        self._states = dict(saved[1])
 
     def close(self) -> None:
         """End every shard, even if one fails to."""
         with contextlib.ExitStack() as ending:
             for shard in self._shards:
                 ending.callback(shard.close)
+
+    def _ask_all(self, method: str, arguments: Iterable[tuple[Any, ...]]) -> list[Any]:
+        for shard, own in zip(self._shards, arguments, strict=False):
+            shard.send(method, *own)
+        return [shard.receive() for shard in self._shards]
 
     def _update(self, method: str, asked: Sequence[int], *fields: Any) -> State:
         for index in asked:
@@ -111,6 +123,7 @@ class _Shard:
     def __init__(self, start: Start, setup: Setup) -> None:
         self._backend = start(setup)
         self.capture, self.close = self._backend.capture, self._backend.close
+        self.get_state, self.set_state = self._backend.get_state, self._backend.set_state
 
     def reset(self, which: Mask, *start: Any) -> list[Any]:
         return _fields(self._backend.reset(which, InitialState(*start)))

@@ -20,10 +20,15 @@ class InitialState(NamedTuple):
     Attributes:
         position: Where the joints rest, shape (n, joints).
         marker: Where to show the task's marker, shape (n, 3), or `None` for nowhere.
+        poses: Where the scene's slots rest, shape (n, slots, 7), or `None` for where they are
+            declared. A pose is a position and a quaternion: x, y, z, then x, y, z, w.
+        factors: On the objects' mass and on their friction, shape (n, 2), if they are randomised.
     """
 
     position: Array
     marker: Array | None = None
+    poses: Array | None = None
+    factors: Array | None = None
 
 
 class Command(NamedTuple):
@@ -54,6 +59,7 @@ class State(NamedTuple):
         late: In real time, whether the period that ends here missed its deadline.
         target: On a real arm, where the joints were last told to be, by this client or another.
         fault_count: On a real arm, how many faults the guard has latched since it started.
+        objects: The poses of the scene's objects, shape (n, objects, 7), if it has any.
     """
 
     position: Array
@@ -62,6 +68,7 @@ class State(NamedTuple):
     late: bool = False
     target: Array | None = None
     fault_count: int = 0
+    objects: Array | None = None
 
     @property
     def route_start(self) -> Array:

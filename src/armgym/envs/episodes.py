@@ -10,9 +10,10 @@ from numpy.typing import ArrayLike
 
 from armgym import backends, folders
 from armgym.arrays import Array, Mask
-from armgym.core import Setup
+from armgym.core import InitialState, Setup
 from armgym.envs.observer import Observer
 from armgym.envs.reset_options import ResetOptions
+from armgym.envs.snapshot import Snapshot, copied
 from armgym.errors import ConfigError
 from armgym.failure import Failure
 from armgym.robot.arm import Arm
@@ -100,8 +101,10 @@ class Episodes:
             self._half_reset.add(env)
             if noted is not None:
                 noted.refuse_mistakes(type(self.setup.config).model_fields)
+        task = self.task
+        start = self.arm.checked(which, InitialState(task.start_pose, task.marker, task.poses))
         self._half_reset.difference_update(envs)
-        self.arm.reset(which, rngs, self.task.marker)
+        self.arm.reset(which, rngs, start)
 
     def step(self, actions: ArrayLike, batched: bool = True) -> None:
         """Take a step in every env, or refuse the actions before any arm moves."""
@@ -112,6 +115,7 @@ class Episodes:
         accepted = self.arm.actions.accept(actions, batched)
         self.task.update()
         self.arm.step(accepted, self.task.marker)
+        self.arm.outcome.end(self.task.failures())
 
     def step_others(
         self, actions: ArrayLike, ended: Mask, rngs: Sequence[np.random.Generator]
@@ -151,6 +155,29 @@ class Episodes:
             outcome.failures,
         )
 
+    def save(self, rngs: list[Any], more: Any = None) -> Snapshot:
+        """The present state, with the envs' generators and anything `more` of the caller's."""
+        if self.arm.backend is None:
+            raise self._reset_needed("get_state")
+        shared = self._shared()
+        stand_ins = [object() for _ in shared]
+        values = rngs, more, vars(self.task), self.arm.changing, self._half_reset
+        values = copied(values, shared, stand_ins, rngs)
+        return Snapshot(self._kind(), stand_ins, values, self.arm.backend.get_state())
+
+    def restore(self, saved: Snapshot) -> tuple[list[Any], Any]:
+        """Go back to what `save` gave, and return new copies of its two arguments."""
+        if self.arm.backend is None:
+            raise self._reset_needed("set_state")
+        if not isinstance(saved, Snapshot) or saved.kind != self._kind():
+            raise ConfigError("set_state needs what get_state gave, on an env that was made alike")
+        self.arm.backend.set_state(saved.backend)
+        values = copied(saved.values, saved.stand_ins, self._shared(), saved.values[0])
+        rngs, more, vars_of_task, changing, self._half_reset = values
+        self.task.__dict__ = vars_of_task
+        vars(self.arm).update(changing)
+        return rngs, more
+
     def render(self) -> Any:
         """Every env's camera view for `"rgb_array"`. `"human"` shows the first env's instead."""
         options = self.setup.options
@@ -176,6 +203,17 @@ class Episodes:
             window.close()
         self.sensor.close()
         self.arm.close()
+
+    def _shared(self) -> list[Any]:
+        """What a snapshot refers to, and does not copy."""
+        setup, arm = self.setup, self.arm
+        constant = [setup, setup.robot, setup.robot.kinematics, setup.config, setup.options]
+        return [self.task, arm, arm.actions, setup.safety, *constant]
+
+    def _kind(self) -> tuple[Any, ...]:
+        setup = self.setup
+        options = {key: value for key, value in setup.options if key not in ("seed", "config")}
+        return type(self.task), type(self.arm.backend), setup.count, options, setup.config
 
     def _reset_needed(self, method: str) -> ResetNeeded:
         why = ": this process is a fork, and the env's backend stayed with the parent"

@@ -39,10 +39,13 @@ def register(
     )
 
 
-def register_reach() -> None:
+def register_shipped() -> None:
     """The ids that armgym ships."""
-    reach = "armgym.tasks.reach:Reach"
+    tasks = {"Reacher": "reach:Reach", "Push": "push:Push", "PnP": "pick_and_place:PickAndPlace"}
     for kind, goal in (("", False), ("Goal", True)):
-        register(f"RX200Reacher{kind}Sim-v0", reach, goal_conditioned=goal)
+        for name, path in tasks.items():
+            task = f"armgym.tasks.{path}"
+            register(f"RX200{name}{kind}Sim-v0", task, goal_conditioned=goal)
+            register(f"RX200Zed2{name}{kind}Sim-v0", task, goal_conditioned=goal, camera="zed2")
+        reach = f"armgym.tasks.{tasks['Reacher']}"
         register(f"RX200Reacher{kind}Real-v0", reach, goal_conditioned=goal, real=True)
-        register(f"RX200Zed2Reacher{kind}Sim-v0", reach, goal_conditioned=goal, camera="zed2")

@@ -6,8 +6,9 @@ import gymnasium
 import numpy as np
 from numpy.typing import ArrayLike
 
-from armgym.envs.episodes import Episodes, Report
+from armgym.envs.episodes import Episodes, Report, row
 from armgym.envs.relabelling import Relabelling
+from armgym.envs.snapshot import Snapshot
 from armgym.tasks.base import Task
 
 _THE_ENV = np.ones(1, bool)
@@ -49,6 +50,15 @@ class ArmEnv(gymnasium.Env[Any, Any]):
         observation, info = self._unbatched(report)
         reward = float(report.reward.item())
         return observation, reward, report.terminated.item(), report.truncated.item(), info
+
+    def get_state(self) -> Snapshot:
+        """The episode as it is now. `armgym.get_state` takes the time limit's count as well."""
+        return self.episodes.save([self.np_random])
+
+    def set_state(self, state: Snapshot) -> Any:
+        """Go back to `state`, and return the observation there."""
+        (self.np_random,), _ = self.episodes.restore(state)
+        return row(self.episodes.observer.observe(), 0)
 
     def render(self) -> Any:
         """The camera's view: returned for `"rgb_array"`, shown for `"human"`."""

@@ -17,6 +17,7 @@ from armgym.arrays import Array, Mask
 from armgym.backends import MOST_ENVS
 from armgym.envs.episodes import Episodes, Given, Report, row
 from armgym.envs.relabelling import Relabelling
+from armgym.envs.snapshot import Snapshot
 from armgym.errors import ConfigError
 from armgym.tasks.base import GoalTask, Task
 
@@ -141,6 +142,15 @@ class ArmVectorEnv(VectorEnv[Any, Any, Any]):
             latest = self._report()
         info = _info(latest, self._all) | final
         return latest.observation, report.reward, report.terminated, report.truncated, info
+
+    def get_state(self) -> Snapshot:
+        """Every env's episode as it is now."""
+        return self.episodes.save(self._rngs, (self._steps, self._ended))
+
+    def set_state(self, state: Snapshot) -> Any:
+        """Go back to `state`, and return the observations there."""
+        self._rngs, (self._steps, self._ended) = self.episodes.restore(state)
+        return self.episodes.observer.observe()
 
     def render(self) -> Any:
         """Every env's camera view for `"rgb_array"`. `"human"` shows the first env's."""

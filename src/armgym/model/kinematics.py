@@ -8,11 +8,15 @@ from numpy.typing import ArrayLike
 
 from armgym.arrays import Array, Mask
 from armgym.errors import ConfigError, unknown
-from armgym.model import kernels
 from armgym.model.description import origin
+from armgym.model.kernels import forward, inverse
+from armgym.model.kernels.forward import Tree
+from armgym.model.rotations import from_matrices, to_matrices
 
 LEVEL_TOLERANCE = 0.01
 """Radians of tilt within which a joint counts as level. Files write π as 3.14, or worse."""
+
+POSE_WEIGHTS = (1, 1, 1, 0.2, 0.2, 0.2)
 
 
 class Kinematics:
@@ -22,6 +26,7 @@ class Kinematics:
         joints: Every moving joint: the arm's from base to tip, then the rest, such as fingers.
         dof: How many of them are the arm's.
         links: For each link, the frame that carries it and its pose in that frame.
+        ee_mount: The end effector's pose in frame `dof`.
         slopes: For each joint, the most height that a point gains per metre that the joint moves
             it. That is near 0 for the level joints at the base, such as an upright waist or a
             horizontal rail, and 1 for all others.
@@ -49,8 +54,9 @@ class Kinematics:
                 parent[j], origins[j] = frame, above @ origin(joint) @ turn
                 self.links[joint.child] = j + 1, turn.T
         slides = np.array([description.joint_map[j].type == "prismatic" for j in self.joints])
-        tip = self.links[ee_link][1][:3, 3].copy()
-        self.tree = kernels.Tree(parent, origins, slides, tip, self.dof)
+        self.ee_mount = self.links[ee_link][1]
+        tip = self.ee_mount[:3, 3].copy()
+        self.tree = Tree(parent, origins, slides, tip, self.dof)
         self.slopes = _slopes(self.tree)
 
     @property
@@ -61,6 +67,10 @@ class Kinematics:
     def ee_position(self, q: ArrayLike) -> Array:
         """The end effector, shape (n, 3), from (n, dof) or (n, joints) positions."""
         return self._forward(q)[1]
+
+    def ee_pose(self, q: ArrayLike) -> Array:
+        """The end effector's position and quaternion (x, y, z, w), shape (n, 7)."""
+        return from_matrices(self._forward(q)[0][:, self.dof, :3] @ self.ee_mount)
 
     def frames(self, q: ArrayLike) -> Array:
         """The base's frame and each joint's, shape (n, joints + 1, 4, 4)."""
@@ -91,7 +101,33 @@ class Kinematics:
         if len(points) != len(start):
             raise ValueError(f"{len(points)} points, but {len(start)} poses to start from")
         q, solved = start.copy(), np.empty(len(start), np.bool_)
-        kernels.inverse(self.tree, start, points, low, high, q, solved)
+        inverse.inverse(self.tree, start, points, low, high, q, solved)
+        return q, solved
+
+    def solve_pose(
+        self,
+        poses: ArrayLike,
+        start: ArrayLike,
+        low: Array,
+        high: Array,
+        weights: ArrayLike = POSE_WEIGHTS,
+    ) -> tuple[Array, Mask]:
+        """As `solve`, for poses of shape (n, 7). Out of reach, it gives the best compromise.
+
+        Args:
+            weights: Of an error along the base's x, y and z, in metres, and then about them, in
+                radians. An axis with a weight of 0 is left free.
+        """
+        start, poses = self.batch(start, self.dof), self.batch(poses, 7)
+        if len(poses) != len(start):
+            raise ValueError(f"{len(poses)} poses to reach, but {len(start)} to start from")
+        weights = self.batch(np.atleast_2d(weights), 6)[0]
+        if not (np.isfinite(weights).all() and weights.min() >= 0 and weights.any()):
+            raise ConfigError(f"weights should be 0 or more, and not all 0, not {weights}")
+        q, solved = start.copy(), np.empty(len(start), np.bool_)
+        mount, limits = self.ee_mount[None].copy(), self.batch([low, high], self.dof)
+        wanted = to_matrices(poses)
+        inverse.inverse_pose(self.tree, mount, wanted, weights / weights.max(), limits, q, solved)
         return q, solved
 
     @staticmethod
@@ -106,11 +142,11 @@ class Kinematics:
     def _forward(self, q: ArrayLike) -> tuple[Array, Array]:
         q = self.batch(q, self.dof, len(self.joints))
         frames, tips = np.empty((len(q), q.shape[1] + 1, 4, 4)), np.empty((len(q), 3))
-        kernels.forward(self.tree, q, frames, tips)
+        forward.forward(self.tree, q, frames, tips)
         return frames, tips
 
 
-def _slopes(tree: kernels.Tree) -> Array:
+def _slopes(tree: Tree) -> Array:
     slopes, frame, inherited = np.ones(len(tree.slides)), np.eye(4), 0.0
     for j in range(tree.dof):
         frame = frame @ tree.origin[j]

@@ -11,10 +11,12 @@ from pydantic import AfterValidator, BeforeValidator, Field
 from armgym.arrays import Array
 from armgym.errors import ConfigError, unknown
 from armgym.model import description, names
+from armgym.model.gripper import Gripper
 from armgym.model.kinematics import Kinematics
 from armgym.model.repairs import repair
+from armgym.model.tool import Tool
 from armgym.paths import CONFIG
-from armgym.settings.checking import Number, Settings, read_yaml
+from armgym.settings.checking import Number, Positive, Settings, read_yaml
 from armgym.settings.config import Config
 
 LIMIT_MARGIN = 0.02
@@ -34,6 +36,14 @@ def _both_ways(pair: tuple[float, float]) -> tuple[float, float]:
 _Name = Annotated[str, BeforeValidator(lambda name: str(name) if type(name) is int else name)]
 
 
+class GripperProfile(Settings):
+    """Two sliding fingers: `joint`, and one that mimics it. `force` is each finger's, in N."""
+
+    joint: _Name
+    force: Positive
+    speed: Positive = 0.05
+
+
 class Profile(Settings):
     """The keys of a robot's file. `config/rx200.yaml` is one."""
 
@@ -48,6 +58,8 @@ class Profile(Settings):
         default_factory=dict
     )
     never_collide: tuple[tuple[_Name, _Name], ...] = ()
+    efforts: dict[_Name, Positive] = Field(default_factory=dict)
+    gripper: GripperProfile | None = None
     config: dict[str, Any] = Field(default_factory=dict)
 
 
@@ -69,6 +81,9 @@ class Robot:
         collisions: The solid shapes, each in the frame of the link that names it.
         visuals: What is seen, likewise.
         never_collide: Pairs of links that the safety check lets touch.
+        efforts: The most torque or force of each of the arm's joints, shape (dof,).
+        tool: The end effector as a position, a yaw and a pitch.
+        gripper: `None` where the file declares none.
     """
 
     def __init__(self, source: str | Path) -> None:
@@ -121,6 +136,13 @@ class Robot:
         ]
         self.action_low, self.action_high = np.array(ranges).T.copy()
 
+        arm = self.joints[: self.dof]
+        self._refuse_unknown("joint", profile.efforts, arm)
+        self.efforts = np.array([profile.efforts.get(j, joints[j].limit.effort) for j in arm])
+        self.tool, self.gripper = Tool(self.kinematics, self.home), None
+        if profile.gripper:
+            self.tool, self.gripper = self._with_gripper(profile.gripper)
+
     @property
     def reach(self) -> float:
         """A distance from the base, in metres, that the end effector cannot exceed."""
@@ -134,6 +156,16 @@ class Robot:
         slide = np.where(tree.slides, np.maximum(-self.lower, self.upper), 0)
         spans: Array = np.linalg.norm(tree.origin[:, :3, 3], axis=1) + slide
         return spans
+
+    @property
+    def needed_gripper(self) -> Gripper:
+        """The gripper, for what cannot do without one."""
+        if self.gripper is None:
+            raise ConfigError(
+                f"this task needs a gripper: declare one in {self.path}, such as "
+                "`gripper: {joint: left_finger, force: 13}`"
+            )
+        return self.gripper
 
     def target_limits(self, config: Config) -> tuple[Array, Array]:
         """The range that targets for the arm's joints are clipped to, each of shape (dof,)."""
@@ -171,12 +203,23 @@ class Robot:
             soft.set("soft_upper_limit", str(self.soft_upper[j]))
         return urdf
 
-    def simulated(self) -> ET.Element:
-        """The `<robot>` for a simulator, in which the servo law alone decides how joints move."""
-        urdf = ET.fromstring(self.urdf)
-        for joint in urdf.iterfind("joint"):
-            joint[:] = [element for element in joint if element.tag not in ("mimic", "dynamics")]
-        return urdf
+    def _with_gripper(self, given: GripperProfile) -> tuple[Tool, Gripper]:
+        self._refuse_unknown("joint", [given.joint], self.joints[self.dof :])
+        followers = [name for name, mimic in self.mimics.items() if mimic[0] == given.joint]
+        fingers = [self.joints.index(name) for name in (given.joint, *followers)]
+        tree = self.kinematics.tree
+        sliding = tree.slides[fingers].all() and (tree.parent[fingers] == self.dof).all()
+        if len(fingers) != 2 or not sliding:
+            raise ConfigError(
+                f"{self.path}: gripper.joint should be a prismatic joint on the end effector's "
+                f"part of the arm, with one more that mimics it, and {given.joint} is not"
+            )
+        tool = Tool(self.kinematics, self.home, tree.origin[fingers[0], :3, 2])
+        travel = self.lower[fingers[0]], self.upper[fingers[0]]
+        coupling = self.mimics[followers[0]][1:]
+        return tool, Gripper(
+            tool, self.collisions, fingers, travel, coupling, given.force, given.speed
+        )
 
     @property
     def _margin(self) -> Array:
@@ -224,9 +267,16 @@ def _find(source: str | Path) -> Path:
 def _renamed(profile: Profile, links: Mapping[str, str], joints: Mapping[str, str]) -> Profile:
     """A robot's file may use the description's names for what armgym had to rename."""
     pairs = tuple((links.get(a, a), links.get(b, b)) for a, b in profile.never_collide)
-    update = {"ee_link": links.get(profile.ee_link, profile.ee_link), "never_collide": pairs}
-    for key in ("home", "sleep", "action_range"):
+    update: dict[str, Any] = {
+        "ee_link": links.get(profile.ee_link, profile.ee_link),
+        "never_collide": pairs,
+    }
+    for key in ("home", "sleep", "action_range", "efforts"):
         update[key] = getattr(profile, key) and _rekeyed(getattr(profile, key), joints)
+    if gripper := profile.gripper:
+        update["gripper"] = gripper.model_copy(
+            update={"joint": joints.get(gripper.joint, gripper.joint)}
+        )
     return profile.model_copy(update=update)
 
 

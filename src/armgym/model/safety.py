@@ -3,6 +3,7 @@
 import copy
 import itertools
 import logging
+from collections.abc import Iterator
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -10,15 +11,16 @@ from numpy.typing import ArrayLike
 
 from armgym.arrays import Array, Indices
 from armgym.failure import Failure
-from armgym.model import kernels
-from armgym.model.kernels import SAFE
+from armgym.model.kernels import sweep
+from armgym.model.kernels.sweep import RESOLUTION, SAFE, Bodies, Rules
 from armgym.model.kinematics import LEVEL_TOLERANCE
 from armgym.model.robot import Robot
+from armgym.model.rotations import to_matrices
 from armgym.model.scene import Scene
 from armgym.model.shapes import pose
 from armgym.settings.config import Config
 
-__all__ = ["SAFE", "WORKSPACE_RULES", "Safety"]
+__all__ = ["SAFE", "WORKSPACE_RULES", "Bodies", "Safety"]
 
 logger = logging.getLogger(__name__)
 
@@ -40,6 +42,7 @@ class _Rule(NamedTuple):
     normal: Array
     limit: float
     lever: Array
+    state: int = 0
 
 
 class Safety:
@@ -52,10 +55,16 @@ class Safety:
     robot's file lists in `never_collide`, are taken to be built that way. So is a link near the
     table that only level joints move, such as an upright waist.
 
+    Only the fingers may touch a free object. One that they hold moves with them, and keeps clear
+    of the obstacles like a link.
+
     Attributes:
         failures: What breaking each rule is called. The last is for an error inside the check.
         pairs: What each rule keeps apart, shape (rules, 2). Boxes are numbered: the end effector,
-            `robot.collisions`, then the obstacles, whose rules come last. -1 is a plane.
+            `robot.collisions`, then `scene.solids`, whose rules come last. -1 is a plane.
+        near_table: The boxes that keep `finger_z_margin` from the table.
+        about_objects: Which rules have a free object in them, shape (rules,).
+        bodies: Where the scene's movable solids are, unless a call says otherwise.
     """
 
     def __init__(self, robot: Robot, config: Config, scene: Scene) -> None:
@@ -66,8 +75,17 @@ class Safety:
             frame, offset = robot.kinematics.links[shape.name]
             boxes.append(self._box(shape.name, frame, offset @ shape.pose, shape.size))
         links = range(1, len(boxes))
-        boxes += [self._box(s.name, 0, s.pose, s.size) for s in scene.obstacle_shapes]
+        boxes += [self._box(s.name, 0, s.pose, s.size) for s in scene.solids]
         self._boxes = boxes
+        movable = len(scene.objects) + len(scene.obstacles)
+        self._halves = np.array([one.size for one in scene.objects]).reshape(-1, 3) / 2
+        self.bodies = Bodies(
+            np.zeros((1, movable), np.int64), to_matrices(scene.poses[None, :movable])
+        )
+        self._fingers = {
+            b for b in links if robot.gripper and boxes[b].frame - 1 in robot.gripper.joints
+        }
+        self.near_table = set() if config.finger_z_margin is None else self._fingers
 
         moving = [b for b in links if boxes[b].frame]
         own = [
@@ -82,14 +100,10 @@ class Safety:
             *self._workspace(config),
             *self._table(moving, config),
             *itertools.compress(own, ~built_so),
-            *(
-                self._apart(link, obstacle, config.obstacle_clearance)
-                for obstacle in range(links.stop, len(boxes))
-                for link in moving
-            ),
+            *self._scene(moving, range(links.stop, len(boxes)), config),
         ]
         self._rules = self._pack(rules)
-        self.pairs = self._rules.pair
+        self.pairs, self.about_objects = self._rules.pair, self._rules.state != 0
         self.failures = [rule.failure for rule in rules]
         self.failures.append(Failure("self_collision", "the safety check failed; see the log"))
 
@@ -99,6 +113,7 @@ class Safety:
         end: ArrayLike,
         workspace: bool = True,
         held: ArrayLike | None = None,
+        bodies: Bodies | None = None,
     ) -> Indices:
         """For each move, the index in `failures` of the first rule that it breaks, or `SAFE`.
 
@@ -110,6 +125,7 @@ class Safety:
             workspace: Whether the workspace rule applies. Homing and parking are exempt.
             held: The last target, which `end` must be no worse than either. A sagging arm
                 would otherwise sink by its sag with every move that is "no worse" than `start`.
+            bodies: From `arrange`.
         """
         joints = len(self._robot.joints)
         start, end = self._kinematics.batch(start, joints), self._kinematics.batch(end, joints)
@@ -117,13 +133,27 @@ class Safety:
         if not len(start) == len(end) == len(held):
             raise ValueError(f"{len(start)} starts, but {len(end)} ends")
         broken = np.empty(len(start), np.int64)
+        bodies = bodies or self.bodies
         skip = 0 if workspace else WORKSPACE_RULES
         try:
-            kernels.sweep(self._kinematics.tree, self._rules, start, end, held, skip, broken)
+            sweep.sweep(self._kinematics.tree, self._rules, bodies, start, end, held, skip, broken)
         except Exception:
             logger.exception("the safety check failed, so the move is refused")
             broken[:] = len(self.failures) - 1
         return broken
+
+    def arrange(self, q: Array, poses: Array) -> Bodies:
+        """Where the movable solids are, and which are held, with arms at `q`, shape (n, joints).
+
+        Args:
+            poses: Those of the scene's slots, shape (n, slots, 7).
+        """
+        robot, shape = self._robot, (len(q), self.bodies.frame.shape[1])
+        bodies = Bodies(np.empty(shape, np.int64), np.empty((*shape, 4, 4)))
+        grasp = robot.gripper.grasp(q) if robot.gripper else np.empty((0, 6))
+        halves = self._halves if robot.gripper else self._halves[:0]
+        sweep.arrange(self._kinematics.tree, robot.tool.mount, grasp, halves, q, poses, bodies)
+        return bodies
 
     def relaxed(self, slack: float) -> Self:
         """The same rules, each with `slack` metres more room."""
@@ -131,14 +161,14 @@ class Safety:
         other._rules = self._rules._replace(limit=self._rules.limit - slack)
         return other
 
-    def gaps(self, q: ArrayLike) -> Array:
+    def gaps(self, q: ArrayLike, bodies: Bodies | None = None) -> Array:
         """Each rule's spare room in metres, shape (n, rules); negative where it is broken."""
-        return self._gaps(self._rules, q)
+        return self._gaps(self._rules, q, bodies)
 
-    def _gaps(self, rules: kernels.Rules, q: ArrayLike) -> Array:
+    def _gaps(self, rules: Rules, q: ArrayLike, bodies: Bodies | None = None) -> Array:
         q = self._kinematics.batch(q, len(self._robot.joints))
         gaps = np.empty((len(q), len(rules.pair)))
-        kernels.measure(self._kinematics.tree, rules, q, gaps)
+        sweep.measure(self._kinematics.tree, rules, bodies or self.bodies, q, gaps)
         return gaps
 
     def _box(self, name: str, frame: int, where: Array, size: Array) -> _Box:
@@ -158,19 +188,48 @@ class Safety:
             for normal, (axis, value) in zip(sign * np.eye(3), corner, strict=True):
                 message = f"the end effector would leave the workspace at {axis} = {value:g}"
                 failure = Failure("outside_workspace", message)
-                rules.append(_Rule(failure, (0, -1), normal, sign * value, self._boxes[0].lever))
+                limit = sign * value - config.workspace_tolerance
+                rules.append(_Rule(failure, (0, -1), normal, limit, self._boxes[0].lever))
         return rules
 
     def _table(self, moving: list[int], config: Config) -> list[_Rule]:
         up, rules = np.array([0.0, 0, 1]), []
         for index in moving:
             box, margin = self._boxes[index], config.safety_z_margin
+            if index in self.near_table:
+                margin = config.finger_z_margin or 0
             if self._can_descend(box, config.table_z):
                 lever = box.lever * self._kinematics.slopes
                 message = f"{box.name} would come within {margin:g} m of the table"
                 failure = Failure("table_clearance", message)
                 rules.append(_Rule(failure, (index, -1), up, config.table_z + margin, lever))
         return rules
+
+    def _scene(self, moving: list[int], solids: range, config: Config) -> Iterator[_Rule]:
+        first = solids.stop - self.bodies.frame.shape[1]
+        objects = range(first, first + len(self._halves))
+        obstacles = [box for box in solids if box not in objects]
+        for obstacle, link in itertools.product(obstacles, moving):
+            yield self._apart(link, obstacle, config.obstacle_clearance)
+        for number, box in enumerate(objects, 1):
+            for link in sorted(set(moving) - self._fingers):
+                yield self._apart(link, box, config.collision_margin)._replace(state=-number)
+            name, _, _, half, _ = self._boxes[box]
+            # Held anywhere between the fingers, it is inside this box round the end effector.
+            size = np.full(3, 4 * np.linalg.norm(half) + 2 * self._finger_reach())
+            lever = self._box(name, self._robot.dof, self._boxes[0].pose, size).lever
+            for obstacle in obstacles:
+                failure = Failure(
+                    "self_collision", f"{name} would hit {self._boxes[obstacle].name}"
+                )
+                margin = config.obstacle_clearance
+                yield _Rule(failure, (box, obstacle), np.zeros(3), margin, lever, number)
+
+    def _finger_reach(self) -> float:
+        gripper = self._robot.gripper
+        return (
+            float(abs(gripper.grasp(gripper.at(self._robot.home[None], 1))).sum()) if gripper else 0
+        )
 
     def _can_descend(self, box: _Box, table_z: float) -> bool:
         """False if only level joints move the box, and their tilt cannot dip it into the table."""
@@ -181,7 +240,7 @@ class Safety:
         dip = (box.lever * slopes) @ travel
         where = self._kinematics.frames(robot.home[None])[0, box.frame] @ box.pose
         clearance = where[2, 3] - abs(where[2, :3]) @ box.half - table_z
-        return bool(dip > max(clearance, kernels.RESOLUTION / 2))
+        return bool(dip > max(clearance, RESOLUTION / 2))
 
     def _apart(self, a: int, b: int, margin: float) -> _Rule:
         first, second = self._boxes[a], self._boxes[b]
@@ -196,8 +255,8 @@ class Safety:
         share_a_joint = outer > 0 and self._kinematics.tree.parent[outer - 1] == inner
         return not share_a_joint and bool(_relative_lever(a, b)[: self._robot.dof].any())
 
-    def _pack(self, rules: list[_Rule]) -> kernels.Rules:
-        return kernels.Rules(
+    def _pack(self, rules: list[_Rule]) -> Rules:
+        return Rules(
             frame=np.array([box.frame for box in self._boxes], np.int64),
             pose=np.array([box.pose for box in self._boxes]),
             half=np.array([box.half for box in self._boxes]),
@@ -205,6 +264,7 @@ class Safety:
             normal=np.array([rule.normal for rule in rules]).reshape(-1, 3),
             limit=np.array([rule.limit for rule in rules], float),
             lever=np.array([rule.lever for rule in rules]).reshape(-1, len(self._robot.joints)),
+            state=np.array([rule.state for rule in rules], np.int64),
         )
 
 

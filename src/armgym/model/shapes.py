@@ -39,3 +39,11 @@ class Shape:
     pose: Array
     size: Array
     colour: tuple[float, ...] = (0.5, 0.5, 0.5, 1.0)
+
+    @property
+    def dimensions(self) -> dict[str, str]:
+        """Its size, as URDF's attributes and SDF's elements give it."""
+        x, y, z = self.size.tolist()
+        if self.kind == "box":
+            return {"size": f"{x} {y} {z}"}
+        return {"radius": str(x / 2)} | ({"length": str(z)} if self.kind == "cylinder" else {})

@@ -1,5 +1,7 @@
 """`python -m armgym.model.warm` compiles the inner loops now, so that no `reset` has to."""
 
+import numpy as np
+
 from armgym.model.robot import Robot
 from armgym.model.safety import Safety
 from armgym.model.scene import Scene
@@ -13,7 +15,13 @@ def warm() -> None:
     home = robot.home[None]
     tip = robot.kinematics.ee_position(home)
     robot.kinematics.solve(tip, home[:, : robot.dof], *robot.target_limits(config))
-    Safety(robot, config, Scene()).check(home, home)
+    limits = robot.target_limits(config)
+    robot.kinematics.solve_pose(robot.kinematics.ee_pose(home), home[:, : robot.dof], *limits)
+    values = robot.tool.coordinates(home)
+    robot.tool.solve(values, home, np.array(limits))
+    robot.tool.slide(values, home.copy(), np.array(limits), tip[0])
+    safety = Safety(robot, config, Scene())
+    safety.check(home, home, bodies=safety.arrange(home, np.empty((1, 0, 7))))
 
 
 if __name__ == "__main__":

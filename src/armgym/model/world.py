@@ -14,7 +14,7 @@ WORLD_FILE = WORLDS / "cafe_table.sdf"
 
 
 class World:
-    """The scenery round the arm, with a scene's obstacles.
+    """The scenery round the arm, with a scene's fixed obstacles.
 
     Attributes:
         sdf: The file's `<sdf>` element.
@@ -27,7 +27,7 @@ class World:
     def __init__(self, scene: Scene | None = None) -> None:
         self.sdf = ET.parse(WORLD_FILE).getroot()
         self.base = _pose(self.sdf.findall("world/frame[@name='arm_base']")[0])[:3, 3]
-        seen, boxes = list(self._shapes("visual")), scene.obstacle_shapes if scene else []
+        seen, boxes = list(self._shapes("visual")), scene.fixed_shapes if scene else []
         self.marker = next(shape for shape in seen if shape.name == "marker")
         self.visible = [shape for shape in seen if shape is not self.marker] + boxes
         self.solid = [*self._shapes("collision"), *boxes]

@@ -2,6 +2,7 @@
 
 import contextlib
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any, Protocol
 
 import gymnasium
@@ -11,7 +12,8 @@ from numpy.typing import ArrayLike
 from armgym.arrays import Array, length
 from armgym.core import Backend, Setup, State
 from armgym.errors import ActionError
-from armgym.model.kernels import IK_TOLERANCE
+from armgym.model.kernels.inverse import IK_TOLERANCE
+from armgym.model.safety import Bodies
 from armgym.motion.router import NoRouteError, Router
 
 IK_STARTS = 64
@@ -27,6 +29,7 @@ class Arm(Protocol):
     setup: Setup
     backend: Backend | None
     target: Array
+    bodies: Bodies | None
 
     def follow(self, target: Array, marker: Array | None) -> State:
         """Spend one loop period on a ramp to `target`."""
@@ -61,7 +64,7 @@ def moving_to(env: gymnasium.Env[Any, Any], position: ArrayLike) -> Iterator[Arr
     if arm.backend is None:
         raise gymnasium.error.ResetNeeded("call reset() before moving the arm")
     now = arm.backend.read().without_fault()
-    route = _route(arm.setup, now.route_start[0], point)
+    route = _route(replace(arm.setup, bodies=arm.bodies), now.route_start[0], point)
     for done, target in enumerate(route[:, None], 1):
         arm.follow(target, inner.task.marker).without_fault()
         yield route[done:].copy()

@@ -3,6 +3,7 @@
 import itertools
 import xml.etree.ElementTree as ET
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -30,19 +31,27 @@ def describe(setup: Setup, safety: Safety) -> dict[str, Any]:
     """
     robot, config = setup.robot, setup.config
     growth = config.collision_margin + PADDING
-    further = 2 * (config.obstacle_clearance - config.collision_margin)  # for obstacles alone
+    further = 2 * (config.obstacle_clearance - config.collision_margin)  # for the scene alone
     top = config.table_z + config.safety_z_margin + PADDING - growth
     side = 4 * robot.reach
     table = Shape("table", "box", pose((0, 0, top - side / 2)), np.full(3, side))
 
     # Numbered as in `Safety.pairs`, where the table is -1.
-    shapes = [*robot.collisions, *setup.scene.obstacle_shapes]
+    solids, held = _as_placed(setup, safety)
+    shapes = [*robot.collisions, *solids]
     numbered = {**dict(enumerate(shapes, 1)), -1: table}
+    if safety.near_table:  # the fingers have a lower table of their own
+        drop = config.safety_z_margin - (config.finger_z_margin or 0)
+        numbered[-2] = replace(table, pose=pose((0, 0, top - drop - side / 2)))
     taken = all_names(ET.fromstring(robot.urdf))
     names = {box: unused(f"{shape.name}#{box}", taken) for box, shape in numbered.items()}
-    links = range(1, len(robot.collisions) + 1)
+    first = len(robot.collisions) + 1
+    links = [*range(1, first), *(first + index for index in held)]
     objects = [box for box in numbered if box not in links]
-    ruled = {frozenset(pair) for pair in safety.pairs.tolist()}
+    applies = np.isfinite(safety.gaps(robot.home[None])[0])
+    ruled = {frozenset(pair) for pair in safety.pairs[applies].tolist()}
+    for box in safety.near_table:
+        ruled ^= {frozenset((box, -1)), frozenset((box, -2))}
 
     def unruled(pairs: Iterable[tuple[int, int]]) -> list[tuple[str, str]]:
         return [(names[a], names[b]) for a, b in pairs if {a, b} not in ruled]
@@ -68,6 +77,23 @@ def describe(setup: Setup, safety: Safety) -> dict[str, Any]:
         ],
         "may_touch": unruled(itertools.product(links, objects)),
     }
+
+
+def _as_placed(setup: Setup, safety: Safety) -> tuple[list[Shape], list[int]]:
+    """The scene's solids where the check has them, and which of them the gripper holds.
+
+    Those are shapes of the end effector's link.
+    """
+    solids, held, robot = setup.scene.solids, [], setup.robot
+    frames, poses = safety.bodies.frame[0], safety.bodies.pose[0]
+    for index, (frame, rows) in enumerate(zip(frames, poses, strict=True), len(setup.scene.fixed)):
+        where = np.vstack([rows[:3], (0, 0, 0, 1)])
+        solids[index] = replace(solids[index], pose=where)
+        if frame:
+            where = np.linalg.inv(robot.kinematics.ee_mount) @ where
+            solids[index] = replace(solids[index], name=robot.profile.ee_link, pose=where)
+            held.append(index)
+    return solids, held
 
 
 def _urdf(setup: Setup, boxes: dict[str, Shape], growth: float) -> str:

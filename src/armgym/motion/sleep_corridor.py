@@ -7,7 +7,7 @@ import numpy as np
 
 from armgym.arrays import Array, length
 from armgym.core import Setup
-from armgym.model.kernels import RESOLUTION, ROUNDING
+from armgym.model.kernels.sweep import RESOLUTION, ROUNDING
 from armgym.model.robot import Robot
 from armgym.model.safety import SAFE, WORKSPACE_RULES
 

@@ -30,7 +30,7 @@ class Renderer:
         self._model = model = _lit_model(setup, camera)
         self._data = mujoco.MjData(model)
         self._joints = np.array([model.joint(name).qposadr[0] for name in setup.robot.joints])
-        self._marker_away = self._data.mocap_pos[0].copy()
+        self._marker_away = self._data.mocap_pos[-1].copy()
 
         self._camera = mujoco.MjvCamera()
         self._camera.type, self._camera.fixedcamid = mujoco.mjtCamera.mjCAMERA_FIXED, 0
@@ -43,13 +43,18 @@ class Renderer:
         self._viewport = mujoco.MjrRect(0, 0, *camera.size)
         self._canvas = Canvas(model)
 
-    def draw(self, position: Array, marker: Array | None, depth: bool) -> Images:
-        """A new frame for each row of `position`, shape (n, joints), and of `marker`, (n, 3)."""
+    def draw(
+        self, position: Array, marker: Array | None, depth: bool, poses: Array | None = None
+    ) -> Images:
+        """A new frame for each row of the joints' `position`, `marker` and the slots' `poses`."""
         width, height = self._size
         rgb = np.empty((len(position), height, width, 3), np.uint8)
         nearness = np.empty((len(position), height, width), np.float32) if depth else None
         with self._canvas.use() as context:
             for arm, joints in enumerate(position):
+                if poses is not None:
+                    self._data.mocap_pos[:-1] = poses[arm, :, :3]
+                    self._data.mocap_quat[:-1] = poses[arm][:, [6, 3, 4, 5]]
                 self._pose(joints, self._marker_away if marker is None else marker[arm])
                 mujoco.mjr_render(self._viewport, self._scene, context)
                 buffer = None if nearness is None else nearness[arm]
@@ -63,7 +68,7 @@ class Renderer:
 
     def _pose(self, joints: Array, marker: Array) -> None:
         model, data = self._model, self._data
-        data.qpos[self._joints], data.mocap_pos[0] = joints, marker
+        data.qpos[self._joints], data.mocap_pos[-1] = joints, marker
         mujoco.mj_kinematics(model, data)
         mujoco.mj_camlight(model, data)
         everything = mujoco.mjtCatBit.mjCAT_ALL
@@ -80,9 +85,11 @@ class WorkerRenderer:
         self.close = self._worker.close
         self._worker.receive()
 
-    def draw(self, position: Array, marker: Array | None, depth: bool) -> Images:
+    def draw(
+        self, position: Array, marker: Array | None, depth: bool, poses: Array | None = None
+    ) -> Images:
         """See `Renderer`."""
-        return self._worker.call("draw", position, marker, depth)
+        return self._worker.call("draw", position, marker, depth, poses)
 
 
 def start_renderer(setup: Setup, camera: Camera) -> Renderer | WorkerRenderer:

@@ -3,12 +3,22 @@
 from abc import ABC, abstractmethod
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from armgym.arrays import Array, Mask
+from armgym.arrays import Array, Mask, length
 from armgym.core import Setup
+from armgym.errors import ConfigError
+from armgym.model.rotations import displaced, displacement
+from armgym.model.tool import DOWN
 
 EE_ACTION_LIMIT = 0.55
 """The half-width of the Cartesian action box, unless the workspace is larger."""
+
+BULGE = 0.002
+"""Metres that a straight move of the joints may stray from the straight line of the tool."""
+
+POSITION_FIRST = (1, 1, 1, 0.01, 0.01, 0.01)
+POSITION_TOLERANCE = 0.001
 
 
 class ActionTerm(ABC):
@@ -79,6 +89,116 @@ class PositionTerm(ActionTerm):
     def encode(self, origin: Array, goal: Array) -> Array:
         """See `ActionTerm`."""
         return self._action(*map(self._kinematics.ee_position, (origin, goal)))
+
+
+class ToolTerm(ActionTerm):
+    """The tool's x, y and z, then its yaw and its pitch if they are given a scale.
+
+    What the action leaves out stays as it is, so a gripper that starts pointing down goes on doing
+    so. A target beyond the workspace, or beyond the arm's reach, slides along the edge.
+
+    Args:
+        scale: Metres for an action of 1. With `None`, every value is itself the target.
+        yaw, pitch: Radians for an action of 1. `armgym.model.tool.Tool` defines both.
+    """
+
+    def __init__(
+        self,
+        setup: Setup,
+        scale: float | None,
+        yaw: float | None = None,
+        pitch: float | None = None,
+    ) -> None:
+        config, self._tool, self._dof = setup.config, setup.robot.tool, setup.robot.dof
+        inset = max(BULGE - config.workspace_tolerance, 0)
+        low = np.array([*config.workspace_min.array + inset, -np.pi / 2, 0])
+        high = np.array([*config.workspace_max.array - inset, np.pi / 2, DOWN])
+        scales = {k: one for k, one in enumerate([scale or 1] * 3 + [yaw, pitch]) if one}
+        self._used = np.array([*scales])
+        self._scales = np.array([[*scales.values()]])
+        self._least, self._most = low[None, self._used], high[None, self._used]
+        self._limits = np.array(setup.robot.target_limits(config))
+        ones = np.ones(len(scales))
+        least, most = (self._least[0], self._most[0]) if scale is None else (-ones, ones)
+        super().__init__(least, most, scale)
+
+        grid = np.stack(np.meshgrid(*np.linspace(low, high, 5).T[:3], 0, DOWN), -1).reshape(-1, 5)
+        _, reached = self._tool.solve(grid, setup.robot.home, self._limits)
+        self._centre = grid[reached if reached.any() else ~reached, :3].mean(axis=0)
+
+    def apply(self, action: Array, origin: Array, goal: Array) -> Mask:
+        """See `ActionTerm`."""
+        values = self._tool.coordinates(origin)
+        wanted = (
+            action if self.scale is None else values.take(self._used, 1) + action * self._scales
+        )
+        values[:, self._used] = np.minimum(np.maximum(wanted, self._least), self._most)
+        goal[:, : self._dof] = origin[:, : self._dof]
+        solved = self._tool.slide(values, goal, self._limits, self._centre)
+        if self.scale is not None and np.count_nonzero(action) < action.size:
+            still = ~action.any(axis=1)  # also at an edge, or outside the workspace
+            goal[still, : self._dof], solved[still] = origin[still, : self._dof], True
+        return solved
+
+    def encode(self, origin: Array, goal: Array) -> Array:
+        """See `ActionTerm`."""
+        wanted = self._tool.coordinates(goal)
+        if self.scale is None:
+            return wanted.take(self._used, 1)
+        change: Array = (wanted - self._tool.coordinates(origin)).take(self._used, 1) / self._scales
+        return change
+
+
+class PoseTerm(ActionTerm):
+    """A change of the end effector's pose: x, y and z, then a rotation vector, in the base frame.
+
+    An arm with fewer than six joints keeps the position, and turns as far as it can.
+
+    Args:
+        scale: Metres for an action of 1.
+        turn: Radians for an action of 1.
+        weights: As for `Kinematics.solve_pose`.
+    """
+
+    def __init__(
+        self, setup: Setup, scale: float, turn: float, weights: ArrayLike = POSITION_FIRST
+    ) -> None:
+        super().__init__(-np.ones(6), np.ones(6), scale)
+        self._scales, self._weights = np.repeat([scale, turn], 3), np.asarray(weights, float)
+        self._kinematics = setup.robot.kinematics
+        self._limits = setup.robot.target_limits(setup.config)
+
+    def apply(self, action: Array, origin: Array, goal: Array) -> Mask:
+        """See `ActionTerm`."""
+        kinematics, arm = self._kinematics, slice(self._kinematics.dof)
+        wanted = displaced(kinematics.ee_pose(origin), action * self._scales)
+        goal[:, arm], _ = kinematics.solve_pose(
+            wanted, origin[:, arm], *self._limits, self._weights
+        )
+        missed = (kinematics.ee_position(goal) - wanted[:, :3]) * (self._weights[:3] > 0)
+        return length(missed) < POSITION_TOLERANCE
+
+    def encode(self, origin: Array, goal: Array) -> Array:
+        """See `ActionTerm`."""
+        return displacement(*map(self._kinematics.ee_pose, (origin, goal))) / self._scales
+
+
+class GripperTerm(ActionTerm):
+    """The opening, from -1, shut, to 1. The fingers go there at their own speed."""
+
+    def __init__(self, setup: Setup) -> None:
+        super().__init__(-np.ones(1), np.ones(1), None)
+        self._gripper = setup.robot.needed_gripper
+        if not setup.compliant:
+            raise ConfigError("a gripper is limited in force, so it needs servos='compliant'")
+
+    def apply(self, action: Array, origin: Array, goal: Array) -> None:
+        """See `ActionTerm`."""
+        self._gripper.move(goal, self._gripper.position(action[:, 0]))
+
+    def encode(self, origin: Array, goal: Array) -> Array:
+        """See `ActionTerm`."""
+        return self._gripper.opening(goal)[:, None]
 
 
 def default_terms(setup: Setup) -> list[ActionTerm]:

@@ -3,7 +3,7 @@
 import itertools
 from collections.abc import Sequence
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 from gymnasium.spaces import Box
@@ -13,11 +13,15 @@ from armgym.arrays import Array, Indices, Mask
 from armgym.core import Setup
 from armgym.errors import ActionError
 from armgym.failure import Failure
-from armgym.model.safety import SAFE, Safety
+from armgym.model.safety import SAFE, Bodies, Safety
 from armgym.robot.action_terms import ActionTerm
 
 SMALL_CHANGE = 0.03
 """Radians up to which a change may count from the last target instead of the measured pose."""
+
+MOST_LEAD = 1.6
+"""How far increments take a target ahead of a compliant arm, in their longest steps. An arm that
+moves freely trails by less than half a step."""
 
 JOINT_LIMIT = Failure("joint_limit", "the target was clipped at a joint limit")
 UNREACHABLE = Failure("ik_unreachable", "no pose within the joint limits reaches the target")
@@ -35,6 +39,16 @@ class Move(NamedTuple):
     target: Array
     clipped: Mask
     refusal: Indices
+
+
+class Surroundings(Protocol):
+    """As much of the arm's present state as a move depends on."""
+
+    position: Array
+    bodies: Bodies | None
+
+    def pace_gripper(self, target: Array) -> None:
+        """Keep the fingers' part of a target to what they can do in a period."""
 
 
 class Actions:
@@ -60,6 +74,8 @@ class Actions:
         self._least, self._most = np.array([[self.space.low], [self.space.high]], float)
         self._lowest, self._highest = self.low[None], self.high[None]
         self._shape = (setup.count, edges[-1])
+        # A compliant arm trails its target, so it takes a short cut between two moves.
+        self._cuts_corners = setup.compliant and bool(setup.scene.obstacles or setup.scene.fixed)
         self._none = np.zeros(setup.count, bool)
 
     @property
@@ -97,6 +113,7 @@ class Actions:
         held: Array,
         seconds: Array | float,
         share: Array | None = None,
+        state: Surroundings | None = None,
     ) -> Move:
         """The move that an accepted action asks for, limited and checked.
 
@@ -106,20 +123,29 @@ class Actions:
             held: The last target.
             seconds: The time that the move is given, for all arms or shape (n, 1).
             share: How much of it to make now, shape (n, 1), if not all.
+            state: For an arm with compliant servos or a scene that moves.
         """
         setup, dof = self._setup, self._setup.robot.dof
+        trailing = state if setup.compliant else None
         target, solved = held.copy(), None
         for term, part in self._terms:
-            if (found := term.apply(action[:, part], origin, target)) is not None:
+            own = action[:, part]
+            if trailing and term.scale is not None:
+                own = _within_lead(term, own, term.encode(trailing.position, origin))
+            if (found := term.apply(own, origin, target)) is not None:
                 solved = found if solved is None else solved & found
-        start, wanted = self._start_and_end(origin[:, :dof], held[:, :dof], target[:, :dof])
+        if trailing:
+            trailing.pace_gripper(target)
+        start, wanted = origin[:, :dof], target[:, :dof]
+        if origin is not held:
+            start, wanted = self._start_and_end(start, held[:, :dof], wanted)
         allowed = np.minimum(np.maximum(wanted, self._lowest), self._highest)
         clipped = np.logical_or.reduce(allowed != wanted, axis=1) if solved is None else self._none
         target[:, :dof] = end = setup.speed_limits.limit(start, allowed, seconds)
-        refusal = setup.safety.check(origin, target, held=held)
+        refusal = self._check(origin, target, held, state)
         if share is not None:
             target[:, :dof] = start + (end - start) * share
-            partway = setup.safety.check(origin, target, held=held)
+            partway = self._check(origin, target, held, state)
             refusal = np.where(refusal == SAFE, partway, refusal)
 
         if solved is not None:
@@ -129,7 +155,7 @@ class Actions:
             target[refused] = held[refused]
         return Move(target, clipped, refusal)
 
-    def limit_ramp(self, start: Array, end: Array) -> tuple[Array, Indices]:
+    def limit_ramp(self, start: Array, end: Array, bodies: Bodies | None) -> tuple[Array, Indices]:
         """One period's ramp, kept within the joint and speed limits and then checked.
 
         Returns:
@@ -139,22 +165,37 @@ class Actions:
         here, target = start[:, :dof], end.copy()
         allowed = end[:, :dof].clip(np.minimum(self.low, here), np.maximum(self.high, here))
         target[:, :dof] = setup.speed_limits.limit(here, allowed, setup.options.move_time)
-        refusal = setup.safety.check(start, target)
+        refusal = setup.safety.check(start, target, bodies=bodies)
         return np.where((refusal == SAFE)[:, None], target, start), refusal
 
     def encode(self, origin: Array, goal: Array) -> Array:
         """The action that asks arms at `origin` for `goal`. It may lie outside the space."""
         return np.hstack([term.encode(origin, goal) for term, _ in self._terms])
 
-    def reachable(self, points: Array) -> Mask:
-        """Which points, shape (n, 3), the end effector can stand at without breaking a rule."""
+    def reachable(self, points: Array, poses: Array | None = None) -> Mask:
+        """Which points, shape (n, 3), the end effector can stand at without breaking a rule.
+
+        Args:
+            poses: Where the scene's slots are, shape (slots, 7), if not as they are declared.
+        """
         robot = self._setup.robot
-        poses = np.tile(robot.home, (len(points), 1))
-        poses[:, : robot.dof], solved = robot.kinematics.solve(
-            points, poses[:, : robot.dof], self.low, self.high
+        q = np.tile(robot.home, (len(points), 1))
+        q[:, : robot.dof], solved = robot.kinematics.solve(
+            points, q[:, : robot.dof], self.low, self.high
         )
-        safe: Mask = solved & (self.safety.gaps(poses).min(axis=1) >= 0)
+        bodies = None if poses is None else self.safety.arrange(robot.home[None], poses[None])
+        safe: Mask = solved & (self.safety.gaps(q, bodies).min(axis=1) >= 0)
         return safe
+
+    def _check(
+        self, origin: Array, target: Array, held: Array, state: Surroundings | None
+    ) -> Indices:
+        safety, bodies = self._setup.safety, state.bodies if state else None
+        refusal = safety.check(origin, target, held=held, bodies=bodies)
+        if state and self._cuts_corners:
+            inner = safety.check(state.position, target, False, held, bodies)
+            refusal = np.where(refusal == SAFE, inner, refusal)
+        return refusal
 
     def _start_and_end(self, origin: Array, held: Array, wanted: Array) -> tuple[Array, Array]:
         """Where the arm's joints move from, and to.
@@ -169,3 +210,10 @@ class Actions:
         small = np.abs(change) <= np.minimum(np.minimum(error, SMALL_CHANGE), room)
         start = np.where(small, held, origin)
         return start, start + change if self.relative else wanted
+
+
+def _within_lead(term: ActionTerm, action: Array, lead: Array) -> Array:
+    """An increment, less whatever would take the target too far ahead. Nothing is taken back."""
+    most = np.maximum(MOST_LEAD * term.high - lead, 0)
+    least = np.minimum(MOST_LEAD * term.low - lead, 0)
+    return np.minimum(np.maximum(action, least), most)

@@ -1,21 +1,31 @@
 """A batch of arms, as tasks see them."""
 
 from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 from gymnasium.error import ResetNeeded
+from numpy.typing import ArrayLike
 
 from armgym import forks
 from armgym.arrays import Array, Mask
 from armgym.core import Backend, Command, InitialState, Setup, State
 from armgym.errors import ConfigError, ConsentError
-from armgym.model.safety import WORKSPACE_RULES
+from armgym.model.safety import WORKSPACE_RULES, Bodies
+from armgym.model.servos import STOP_MARGIN
+from armgym.model.tool import DOWN
 from armgym.robot.action_terms import ActionTerm
 from armgym.robot.actions import Actions, Move
 from armgym.robot.homing import Homing
 from armgym.robot.outcome import Outcome
 from armgym.robot.randomiser import Randomiser
 from armgym.robot.readings import Reading
+from armgym.robot.starts import refuse_unsafe_start
+
+_CHANGING = (
+    *("position", "velocity", "target", "ee", "poses", "bodies", "action", "outcome"),
+    *("_ramp_left", "_sent", "_halted", "_randomiser"),
+)
 
 
 class Arm:
@@ -31,6 +41,8 @@ class Arm:
         position, velocity: As measured, shape (n, joints), in the order of `robot.joints`.
         target: Where the joints were last told to be, shape (n, joints).
         ee: The end effector's position, shape (n, 3).
+        poses: Where the scene's slots are, shape (n, slots, 7). The objects' are as measured.
+        bodies: The same for the safety check, with which objects are held; `None` if no slots.
         action: The clipped action last passed, or zeros after a reset.
         backend: `None` until the first reset, after `close`, and in a forked child that cannot
             use its parent's.
@@ -62,6 +74,13 @@ class Arm:
         self.ee: Array = np.zeros((self.count, 3))
         self.action: Array = np.zeros((self.count, *self.actions.space.shape))
         self._ramp_left = np.zeros((self.count, 1))
+        self._sent = self._home.copy()
+        self._from_target = self._real or setup.compliant
+        self._has_scene = bool(setup.scene.slots)
+        self.poses: Array = np.tile(setup.scene.poses, (self.count, 1, 1))
+        self.bodies: Bodies | None = None
+        if self._has_scene:
+            self.bodies = setup.safety.arrange(self.position, self.poses)
 
         self._by_name = order = np.argsort(self.robot.joints)
         self._ee_bounds = -self.robot.reach, self.robot.reach
@@ -72,14 +91,53 @@ class Arm:
     def origin(self) -> Array:
         """The pose that the next action counts from, shape (n, joints).
 
-        In simulation that is the measured pose. A real arm trails its target, and counting from
-        where it is would lose that distance in every step, so there it is the last target.
+        With ideal servos that is the measured pose. Other arms trail their target, and counting
+        from where they are would lose that distance in every step, so there it is the last target.
         """
-        return self.target if self._real else self.position
+        return self.target if self._from_target else self.position
 
     def ee_position(self) -> Reading:
         """The end effector in the base frame."""
         return Reading(self.ee, self._ee_bounds)
+
+    def ee_pose(self) -> Reading:
+        """The same, then its quaternion: x, y, z and a w that is not negative."""
+        most = np.array([self._ee_bounds[1]] * 3 + [1] * 4)
+        return Reading(self.robot.kinematics.ee_pose(self.position), (-most, most))
+
+    def target_lead(self) -> Reading:
+        """The end effector's last target, less its position."""
+        return Reading(self.robot.kinematics.ee_position(self.target) - self.ee, self._ee_bounds)
+
+    def finger_gap(self) -> Reading:
+        """The distance between the fingers."""
+        gripper = self.robot.needed_gripper
+        return Reading(gripper.gap(self.position)[:, None], (0, gripper.gaps[1] + 2 * STOP_MARGIN))
+
+    def position_of(self, name: str) -> Reading:
+        """The centre of an object, an obstacle or a marker of the scene."""
+        return Reading(self.poses[:, self.setup.scene.slot(name), :3], self._ee_bounds)
+
+    def orientation_of(self, name: str) -> Reading:
+        """Its quaternion: x, y, z and a w that is not negative."""
+        quaternion = self.poses[:, self.setup.scene.slot(name), 3:]
+        return Reading(quaternion * np.copysign(1, quaternion[:, 3:]), (-1, 1))
+
+    def holds(self, name: str) -> Mask:
+        """Whether the fingers have closed on that object, going by the joints and its pose."""
+        slot = self.setup.scene.slot(name)
+        assert self.bodies, "a scene with a slot has them"
+        held: Mask = np.count_nonzero(self.bodies.frame[:, slot : slot + 1], axis=1) > 0
+        return held
+
+    def pointing_down(self, position: ArrayLike, yaw: float = 0, opening: float = 1) -> Array:
+        """The joint positions, shape (joints,), for a task's `start_pose`."""
+        robot, limits = self.robot, np.array([self.actions.low, self.actions.high])
+        pose, solved = robot.tool.solve([[*np.ravel(position), yaw, DOWN]], robot.home, limits)
+        if not solved[0]:
+            raise ConfigError(f"{robot.name} cannot point down at {np.ravel(position)}")
+        joints: Array = (robot.gripper.at(pose, opening) if robot.gripper else pose)[0]
+        return joints
 
     def joint_positions(self) -> Reading:
         """Every joint, in alphabetical order."""
@@ -93,27 +151,41 @@ class Arm:
         """The clipped action last passed."""
         return Reading(self.action, (self.actions.space.low, self.actions.space.high))
 
-    def reset(self, which: Mask, rngs: Sequence[np.random.Generator], marker: Array | None) -> None:
-        """Bring those arms home."""
-        backend, start = self.start(), InitialState(self._home, marker)
+    def checked(self, which: Mask, start: InitialState) -> InitialState:
+        """`start` with the scene's poses, or a `ConfigError` if an episode must not begin so."""
+        start = start._replace(poses=self.setup.slot_poses(start) if self._has_scene else None)
+        if self._has_scene or (start.position[which] != self._home[which]).any():
+            refuse_unsafe_start(self.setup, which, start)
+        return start
+
+    def reset(
+        self, which: Mask, rngs: Sequence[np.random.Generator], start: InitialState | None = None
+    ) -> None:
+        """Bring those arms and their scenes to a `checked` start, or else home."""
+        backend, start = self.start(), start or self.checked(which, InitialState(self._home))
+        if self._randomiser:
+            start = self._randomiser.reset(which, start, rngs)
         if self._real:
             self._is_homed, self._homing = False, self._homing or Homing(self.setup)
             state = self._homing.reset(backend, start)
         else:
             state = backend.reset(which, start)
         self._is_homed, self._halted, self._fault_count = True, None, state.fault_count
-        if self._randomiser:
-            self._randomiser.reset(which, self._home, rngs)
-        self.target[which], self.action[which], self._ramp_left[which] = self._home[which], 0, 0
+        self.target[which] = self._sent[which] = start.position[which]
+        self.action[which], self._ramp_left[which] = 0, 0
+        if start.poses is not None:
+            self.poses[which] = start.poses[which]
         self.outcome.reset(which)
-        self._measure(state)
+        self._measure(state, moved=False)
 
     def step(self, action: Array, marker: Array | None) -> None:
         """Apply an action from `actions.accept` once in each loop period of a step."""
         self.outcome.begin()
         for _ in range(self._loops):
             move = self._plan(action)
-            move, sent = self._randomiser.command(move) if self._randomiser else (move, move.target)
+            sent = move.target
+            if self._randomiser:
+                move, sent = self._randomiser.command(move, self.bodies)
             self.action, self.target = action, move.target
             self.outcome.record(move, self._advance(sent, marker, on_route=False))
             if self._halted:
@@ -131,6 +203,12 @@ class Arm:
         self._ramp_left[:] = 0
         return state
 
+    def pace_gripper(self, target: Array) -> None:
+        """Keep the fingers' part of `target` to their speed, and just past what stops them."""
+        if gripper := self.robot.gripper:
+            seconds = self.setup.options.move_time
+            gripper.pace(target, self.target, self._sent, self.position, self.velocity, seconds)
+
     def start(self) -> Backend:
         """The backend, started if it was not yet. Starting moves nothing."""
         if self.backend is None:
@@ -146,6 +224,11 @@ class Arm:
             self.backend, self.left_in_parent = self._start_backend(self.setup), False
             forks.watch(self)
         return self.backend
+
+    @property
+    def changing(self) -> dict[str, Any]:
+        """The attributes that change in an episode, by name. They are not copies."""
+        return {name: getattr(self, name) for name in _CHANGING}
 
     def after_fork(self) -> None:
         """Leave the backend to the parent. A `reset` in this process starts another."""
@@ -165,14 +248,14 @@ class Arm:
     def _plan(self, action: Array) -> Move:
         period, whole = self._period, self._ramp_time
         if whole <= period:
-            return self.actions.plan(action, self.origin, self.target, whole)
+            return self.actions.plan(action, self.origin, self.target, whole, None, self)
 
         # A ramp that outlasts the period is sent a period at a time. It goes on for as long as
         # the same absolute target is asked for; anything else begins a new one.
         same = (action == self.action).all(axis=1, keepdims=True) & (not self.actions.relative)
         left = np.maximum(np.where(same & (self._ramp_left > 1e-9), self._ramp_left, whole), period)
         self._ramp_left = left - period
-        return self.actions.plan(action, self.origin, self.target, left, period / left)
+        return self.actions.plan(action, self.origin, self.target, left, period / left, self)
 
     def _advance(self, target: Array, marker: Array | None, on_route: bool) -> State:
         """Once every arm has a fault, nothing is sent until the next reset."""
@@ -182,12 +265,18 @@ class Arm:
             state = self.start().advance(Command(target, marker, on_route, self._fault_count))
         elif not (state := self.start().read()).faults:
             raise ResetNeeded("the last reset() did not finish: call it again")
+        self._sent = target
         if len(state.faults) == self.count:
             self._halted = state
         self._measure(state)
         return state
 
-    def _measure(self, state: State) -> None:
-        state = self._randomiser.sense(state) if self._randomiser else state
+    def _measure(self, state: State, moved: bool = True) -> None:
+        state = self._randomiser.sense(state, moved) if self._randomiser else state
         self.position, self.velocity = state.position, state.velocity
         self.ee = self.robot.kinematics.ee_position(self.position)
+        if self._has_scene:
+            if state.objects is not None:
+                self.poses = self.poses.copy()  # a task may have kept a reading
+                self.poses[:, : state.objects.shape[1]] = state.objects
+            self.bodies = self.setup.safety.arrange(self.position, self.poses)

@@ -49,11 +49,13 @@ class CameraSensor:
             from armgym.render.renderer import start_renderer
 
             self._renderer = start_renderer(arm.setup, self.camera)
-        # A camera sees where the joints are, not what noisy encoders report.
-        position = (
-            backend.read().position if arm.setup.config.randomisation.enabled else arm.position
-        )
-        return self._renderer.draw(position, marker, depth)
+        position, poses = arm.position, arm.poses
+        if arm.setup.config.randomisation.enabled:  # a camera sees the truth, not noisy readings
+            true, poses = backend.read(), poses.copy()
+            position = true.position
+            if true.objects is not None:
+                poses[:, : true.objects.shape[1]] = true.objects
+        return self._renderer.draw(position, marker, depth, poses)
 
     def after_fork(self) -> None:
         """The renderer is the parent's, so the next frame starts another."""

@@ -1,5 +1,8 @@
 """Whether a step's actions were clipped, refused or faulted, and an episode's counts of that."""
 
+from collections.abc import Mapping
+from typing import Any
+
 import numpy as np
 
 from armgym.arrays import Indices, Mask
@@ -28,13 +31,13 @@ class Outcome:
         self._kinds = (*KINDS, "overrun") if realtime else KINDS
         self._seen = np.zeros((len(self._kinds), count), bool)
         self._counts = np.zeros((len(self._kinds), count), np.int64)
-        self.counts: dict[str, Indices] = {
-            f"{kind}_count": row for kind, row in zip(self._kinds, self._counts, strict=True)
-        }
-        self.clipped: Mask = self._seen[KINDS.index("joint_limit")]
-        self.left_workspace: Mask = self._seen[KINDS.index("outside_workspace")]
         self.refused, self.faulted = np.zeros(count, bool), np.zeros(count, bool)
         self.failures: dict[int, Failure] = {}
+        self._name_rows()
+
+    def __setstate__(self, values: dict[str, Any]) -> None:
+        vars(self).update(values)
+        self._name_rows()  # the copy of a view is no view of the copy
 
     def reset(self, which: Mask) -> None:
         """Begin an episode in those envs."""
@@ -62,6 +65,19 @@ class Outcome:
         if state.late:
             for env in range(len(self.refused)):
                 self._count("overrun", env)
+
+    def end(self, failures: Mapping[int, Failure]) -> None:
+        """Add the task's own failures to the step. They give way to the arm's faults."""
+        for env, failure in failures.items():
+            if not self.faulted[env]:
+                self.failures[env], self.faulted[env] = failure, not failure.recoverable
+
+    def _name_rows(self) -> None:
+        self.counts: dict[str, Indices] = {
+            f"{kind}_count": row for kind, row in zip(self._kinds, self._counts, strict=True)
+        }
+        self.clipped: Mask = self._seen[KINDS.index("joint_limit")]
+        self.left_workspace: Mask = self._seen[KINDS.index("outside_workspace")]
 
     def _count(self, kind: str, env: int) -> None:
         row = self._kinds.index(kind)

@@ -14,8 +14,9 @@ from rclpy.lifecycle import LifecycleNode, TransitionCallbackReturn
 from std_srvs.srv import Trigger
 
 from armgym import requirements
+from armgym.arrays import Array, length
 from armgym.core import Command, InitialState, State
-from armgym.errors import ArmGymError, BackendError, MissingDependencyError
+from armgym.errors import ArmGymError, BackendError, ConfigError, MissingDependencyError
 from armgym.ros import domains, locks, messages, running
 from armgym.ros.arm_interface import ArmInterface, InProcessArm
 from armgym.ros.ownership import Ownership
@@ -23,6 +24,7 @@ from armgym.ros.stack import Stack
 from armgym.ros.stack_spec import StackSpec
 from armgym.ros.state_publisher import StatePublisher
 from armgym.ros.step_check import StepCheck
+from armgym.sim.divergence import RUNAWAY
 from armgym_ros.action import Reset, Step
 from armgym_ros.srv import Claim, Read
 
@@ -165,6 +167,9 @@ class ArmNode(LifecycleNode):
         inside = (robot.lower <= target) & (target <= robot.upper)
         if not (inside[: robot.dof].all() and np.isfinite(target).all()):
             raise BackendError(f"the target {target} is outside the joints' limits")
+        slots = len(self._stack.setup.scene.slots)
+        if action is Reset and not _are_poses(np.array(goal.poses), slots):
+            raise BackendError(f"a reset needs no poses, or {slots} with unit quaternions")
         value = messages.unpack_goal(InitialState if action is Reset else Command, goal)
         self._publisher.marker(value.marker)
         state = self._reset(value) if action is Reset else self._step(value)
@@ -173,6 +178,9 @@ class ArmNode(LifecycleNode):
 
     def _reset(self, start: InitialState) -> State:
         self._counts["resets"] += 1
+        if self._publisher and self._stack.setup.scene.slots:
+            self._check.place(start)
+            self._publisher.scene.poses = self._stack.setup.slot_poses(start)[0]
         return self._interface().reset(_THE_ARM, start)
 
     def _step(self, command: Command) -> State:
@@ -256,6 +264,12 @@ class ArmNode(LifecycleNode):
         self._diagnostics.publish(messages.diagnostics(self, level, summary, values))
 
 
+def _are_poses(values: Array, count: int) -> bool:
+    if len(values) not in (0, 7 * count) or not (abs(values) < RUNAWAY).all():
+        return False
+    return bool(np.allclose(length(values.reshape(-1, 7)[:, 3:]), 1))
+
+
 def _start(node: Any, stack: Stack) -> ArmInterface:
     if stack.parameters.hardware == "embedded":
         return InProcessArm(stack.setup)
@@ -265,6 +279,8 @@ def _start(node: Any, stack: Stack) -> ArmInterface:
         from armgym.ros.control.gazebo import GazeboArm
 
         return GazeboArm(node, stack)
+    if stack.setup.compliant and not stack.real:
+        raise ConfigError("mock hardware has no physics: objects and compliant servos need Gazebo")
     if stack.real:
         from armgym.ros.real.arm import GuardedArm
 

@@ -131,6 +131,8 @@ class Client(Backend):
 
     def _act(self, action: Any, value: Command | InitialState) -> State:
         lifetime = REAL_GOAL_LIFETIME if self.setup.options.real else self._timeout
+        if isinstance(value, InitialState) and self.setup.options.real:
+            value = value._replace(poses=None)  # to its stack, every obstacle is fixed
         goal = messages.pack_goal(value, self._name, time.time() + lifetime)
         return self._unpack(self.result_of(action, self._actions[action].send(goal, self._timeout)))
 

@@ -13,15 +13,17 @@ from armgym.failure import Failure
 from armgym_ros.action import Reset, Step
 from armgym_ros.msg import ArmState
 
-# The message's field for each of a value's. Faults have two, and are copied apart.
+# The message's field for each of a value's. Faults have two, and are copied apart. Gazebo cannot
+# apply factors.
 _STATE = {name: name for name in State._fields if name != "faults"}
 _GOALS = {
     Command: (Step.Goal, {name: name for name in Command._fields}),
     InitialState: (
         Reset.Goal,
-        {name: name for name in InitialState._fields} | {"position": "target"},
+        {name: name for name in InitialState._fields if name != "factors"} | {"position": "target"},
     ),
 }
+_SHAPES = {"objects": (1, -1, 7), "poses": (1, -1, 7)}
 
 
 def stamp(nanoseconds: int) -> Any:
@@ -78,7 +80,7 @@ def _filled(message: Any, value: object, names: Mapping[str, str]) -> Any:
     """An array's one row becomes a sequence, and `None` an empty one."""
     for ours, theirs in names.items():
         if isinstance(field := getattr(value, ours), np.ndarray):
-            getattr(message, theirs).fromlist(field[0].tolist())
+            getattr(message, theirs).fromlist(field[0].ravel().tolist())
         elif field:
             setattr(message, theirs, field)
     return message
@@ -88,5 +90,5 @@ def _fields(message: Any, names: Mapping[str, str]) -> dict[str, Any]:
     fields = {ours: getattr(message, theirs) for ours, theirs in names.items()}
     for name, field in fields.items():
         if isinstance(field, array.array):
-            fields[name] = np.array(field)[None] if field else None
+            fields[name] = np.array(field).reshape(_SHAPES.get(name, (1, -1))) if field else None
     return fields

@@ -7,7 +7,8 @@ from typing import Any, Literal, Self
 from pydantic import Field
 
 from armgym.core import Setup
-from armgym.settings.checking import NonNegative, Positive, Settings
+from armgym.model.scene import Scene
+from armgym.settings.checking import NonNegative, Positive, Settings, read_yaml
 from armgym.settings.options import Options
 
 Hardware = Literal["gazebo", "mock", "embedded", "xs_sdk", "xs_sdk_sim", "forward_controller"]
@@ -26,6 +27,8 @@ class Parameters(Settings):
     )
     robot: str = Field("rx200", description="A robot's name, or its file")
     config: str = Field("", description="A configuration file")
+    scene: str = Field("", description="A file with the objects, obstacles and markers of a task")
+    servos: Literal["ideal", "compliant"] = Field("ideal", description="Of a simulated arm")
     camera: str = Field("", description="The simulated camera that runs: a name, or its file")
     environment_loop_rate: Positive = Field(10.0, description="Loop periods a second")
     action_speed: NonNegative = Field(0.0, description="Seconds for a move; 0 is one period")
@@ -88,10 +91,12 @@ class Stack:
             "action_speed": given.action_speed or None,
             "realtime_mode": given.realtime_mode or self.real,
             "gazebo_gui": given.gazebo_gui,
+            "servos": given.servos,
         }
         if given.camera:
             options |= {"camera": given.camera, "observation_mode": "rgbd+state"}
-        return Setup.load(Options.checked(options, "parameters"))
+        scene = Scene.checked(read_yaml(given.scene), given.scene) if given.scene else Scene()
+        return Setup.load(Options.checked(options, "parameters"), task_scene=lambda _: scene)
 
 
 def namespace(setup: Setup) -> str:

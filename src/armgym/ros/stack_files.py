@@ -10,6 +10,7 @@ from typing import Any
 import xacro
 
 from armgym.core import Setup
+from armgym.model.servos import commanded_joints
 from armgym.paths import CONFIG
 from armgym.ros import domains
 from armgym.ros.stack import Parameters, Stack, namespace
@@ -29,6 +30,8 @@ def write_stack(folder: Path, setup: Setup, environment: Mapping[str, str], **gi
     values = {
         "robot": spec.robot_file,
         "config": str(dump(folder / "config.yaml", spec.config.model_dump(mode="json"))),
+        "scene": str(dump(folder / "scene.yaml", spec.scene.model_dump(mode="json"))),
+        "servos": spec.servos,
         "camera": options.camera if setup.camera else "",
         "environment_loop_rate": spec.environment_loop_rate,
         "action_speed": spec.action_speed,
@@ -49,7 +52,8 @@ def write_stack(folder: Path, setup: Setup, environment: Mapping[str, str], **gi
 def describe(setup: Setup, hardware: str, control_namespace: str = "") -> str:
     """The robot's URDF with a ros2_control tag for `gazebo`, `mock` or the guard's `topics`.
 
-    The arm's joints take position commands. The rest, such as fingers, are held.
+    The arm's joints take position commands. With compliant servos in Gazebo, so does the gripper's,
+    and the rest are not ros2_control's. Otherwise they are held.
     """
     robot = setup.robot
     arguments = {"hardware": hardware, "guard": f"{control_namespace}/guard"}
@@ -57,7 +61,9 @@ def describe(setup: Setup, hardware: str, control_namespace: str = "") -> str:
         tags = xacro.process_file(str(CONFIG / "ros2_control.xacro"), mappings=arguments)
     control = ET.fromstring(tags.toxml())[0]
     start = robot.sleep if setup.options.real and robot.sleep is not None else robot.home
-    for index, name in enumerate(robot.joints):
+    compliant = setup.compliant and hardware == "gazebo"
+    for index in commanded_joints(robot) if compliant else range(len(robot.joints)):
+        name = robot.joints[index]
         joint = ET.SubElement(control, "joint", name=name)
         if name in robot.mimics:
             joint.set("mimic", "false")  # it is held like its leader

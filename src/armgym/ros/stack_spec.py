@@ -2,10 +2,11 @@
 
 import hashlib
 import math
-from typing import Self
+from typing import Literal, Self
 
 from armgym.core import Setup
 from armgym.model.camera import Camera
+from armgym.model.scene import Scene
 from armgym.settings.checking import Settings
 from armgym.settings.config import Config
 
@@ -15,7 +16,8 @@ class StackSpec(Settings):
 
     Attributes:
         robot: Its name, with a digest of its lengths and limits.
-        config: The keys that every task shares, with the whole scene's obstacles.
+        config: The keys that every task shares, with every obstacle that does not move.
+        scene: In a simulation, the slots.
     """
 
     real: bool
@@ -26,6 +28,8 @@ class StackSpec(Settings):
     action_speed: float
     camera: Camera | None
     config: Config
+    scene: Scene
+    servos: Literal["ideal", "compliant"]
 
     @classmethod
     def of(cls, setup: Setup) -> Self:
@@ -34,7 +38,9 @@ class StackSpec(Settings):
         shape = (robot.kinematics.tree.origin, robot.lower, robot.upper, robot.speed)
         digest = hashlib.sha256(repr([(part.round(6) + 0).tolist() for part in shape]).encode())
         shared = {key: getattr(setup.config, key) for key in Config.model_fields}
-        shared["obstacles"] = setup.scene.obstacles
+        shared["obstacles"], scene = setup.scene.fixed, setup.scene.model_copy(update={"fixed": ()})
+        if options.real:
+            shared["obstacles"], scene = (*setup.scene.fixed, *scene.obstacles), Scene()
         return cls(
             real=options.real,
             robot=f"{robot.name} ({digest.hexdigest()[:8]})",
@@ -44,6 +50,8 @@ class StackSpec(Settings):
             action_speed=options.move_time,
             camera=setup.camera,
             config=Config.model_construct(**shared),
+            scene=scene,
+            servos="compliant" if setup.compliant and not options.real else "ideal",
         )
 
     def refusal(self, env: "StackSpec") -> str | None:
@@ -53,7 +61,7 @@ class StackSpec(Settings):
             return "this stack is {}, and the env has a {} id".format(*kinds)
         problems = [
             f"{key} is {getattr(env, key)} in the env and {getattr(self, key)} in the stack"
-            for key in ("robot", "realtime_mode", "environment_loop_rate", "action_speed")
+            for key in ("robot", "servos", "realtime_mode", "environment_loop_rate", "action_speed")
             if getattr(env, key) != getattr(self, key)
         ]
         problems += [
@@ -70,6 +78,8 @@ class StackSpec(Settings):
                 or len(offered[key]) < len(needed[key])
             ]
         else:
+            if env.scene != self.scene:
+                problems.append("the stack has another scene")
             if env.config.gazebo_time_step not in (None, self.config.gazebo_time_step):
                 problems.append("the stack has another gazebo_time_step")
             if env.camera and not (self.camera and _same_view(self.camera, env.camera)):
@@ -84,8 +94,11 @@ def _same_view(a: Camera, b: Camera) -> bool:
 
 def _limits(config: Config) -> dict[str, list[float]]:
     """Each limit, with its sign such that more is safer."""
+    fingers = config.safety_z_margin if config.finger_z_margin is None else config.finger_z_margin
     return {
         "table_z + safety_z_margin": [config.table_z + config.safety_z_margin],
+        "table_z + finger_z_margin": [config.table_z + fingers],
+        "workspace_tolerance": [-config.workspace_tolerance],
         "collision_margin": [config.collision_margin],
         "obstacle_margin": [config.obstacle_clearance],
         "max_joint_delta": [-config.max_joint_delta],

@@ -14,22 +14,20 @@ from armgym.core import State
 from armgym.model.world import World
 from armgym.ros import domains, locks
 from armgym.ros.messages import stamp
+from armgym.ros.scene_markers import SceneMarkers, marker_of
 from armgym.ros.stack import Stack
 
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 
 
 class StatePublisher:
-    """Joint states, the clock, the goal marker and where the arm stands in the world."""
+    """Joint states, the clock, the scene, the goal marker and where the arm stands in the world."""
 
     def __init__(self, node: Any, stack: Stack) -> None:
         robot, world = stack.setup.robot, World()
         self._joints = JointState(name=robot.joints)
-        self._marker = Marker(ns="goal", type=Marker.SPHERE)
-        self._marker.header.frame_id = robot.kinematics.base_link
-        scale, colour = self._marker.scale, self._marker.color
-        scale.x, scale.y, scale.z = world.marker.size.tolist()
-        colour.r, colour.g, colour.b, colour.a = world.marker.colour
+        self._marker = marker_of(world.marker, robot.kinematics.base_link, ns="goal")
+        self.scene = SceneMarkers(node, stack.setup)
         self._marked: Array = np.empty(0)
 
         hardware = stack.parameters.hardware
@@ -51,6 +49,7 @@ class StatePublisher:
     def state(self, state: State, stamp_ns: int) -> None:
         """Publish the joints, and in a simulator the time."""
         now = stamp(stamp_ns)
+        self.scene.publish(state.objects)
         if self._clocks:
             clock = Clock(clock=now)
             for publisher in self._clocks:

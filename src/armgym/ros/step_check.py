@@ -2,9 +2,11 @@
 
 import dataclasses
 
+import numpy as np
+
 from armgym.arrays import Array
-from armgym.core import Command, Setup
-from armgym.model.kernels import RESOLUTION
+from armgym.core import Command, InitialState, Setup
+from armgym.model.kernels.sweep import RESOLUTION
 from armgym.model.safety import SAFE
 from armgym.model.scene import Scene
 from armgym.motion.sleep_corridor import SleepCorridor
@@ -22,12 +24,18 @@ class StepCheck:
     """
 
     def __init__(self, stack: Setup, owners: Config) -> None:
+        self._stack = stack
         config = stack.config if stack.options.real else owners
-        scene = Scene(obstacles=owners.obstacles)
+        scene = Scene(obstacles=stack.scene.obstacles, fixed=owners.obstacles)
         self._setup = setup = dataclasses.replace(stack, config=config, scene=scene)
         self._safety, self._corridor = setup.safety.relaxed(RESOLUTION), SleepCorridor(setup)
         self._limits = setup.robot.target_limits(config)
         self.refusal(setup.robot.home[None], Command(setup.robot.home[None]))  # compiles
+
+    def place(self, start: InitialState) -> None:
+        """Note where a reset has put the obstacles. Objects are left to the env's check."""
+        poses = self._stack.slot_poses(start)[:, len(self._stack.scene.objects) :]
+        self._safety.bodies = self._safety.arrange(start.position, np.ascontiguousarray(poses))
 
     def refusal(self, start: Array, command: Command) -> str | None:
         """Why the ramp from `start`, shape (1, joints), to the target must not be made."""

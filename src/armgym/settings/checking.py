@@ -1,5 +1,6 @@
 """Read YAML and check it against a schema, with errors that name the cause."""
 
+import contextlib
 import os
 import re
 from collections.abc import Mapping
@@ -12,6 +13,7 @@ import yaml
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 from pydantic_core import ErrorDetails
 
+from armgym.arrays import Array
 from armgym.errors import ConfigError, unknown
 
 Source = str | os.PathLike[str] | Mapping[str, Any]
@@ -160,6 +162,15 @@ def read_yaml(path: str | os.PathLike[str]) -> dict[str, Any]:
     if values is not None and not isinstance(values, dict):
         raise ConfigError(f"{path} should hold `key: value` lines, not {values!r:.80}")
     return values or {}
+
+
+def numbers(given: Any, what: str, names: str) -> Array:
+    """`given` as finite numbers, one for each of the comma-separated `names`."""
+    with contextlib.suppress(TypeError, ValueError):
+        values: Array = np.array(given, float).reshape(names.count(",") + 1)
+        if np.isfinite(values).all():
+            return values
+    raise ConfigError(f"{what} should be [{names}], not {given!r:.80}")
 
 
 def merged(base: Mapping[str, Any], overrides: Mapping[str, Any]) -> dict[str, Any]:

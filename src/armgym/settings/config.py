@@ -4,7 +4,7 @@ import inspect
 import logging
 from collections.abc import Mapping
 from functools import cache, cached_property
-from typing import Annotated, Any, ClassVar, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 import numpy as np
 from pydantic import AfterValidator, Field, model_validator
@@ -29,6 +29,8 @@ UNIROS_KEYS = frozenset(
     {"max_steps", "max_distance", "gazebo_update_rate_multiplier", "ee_pose_timeout_s"}
     | {"reach_tolerance", "reached_goal_reward", "multiplier_dist_reward", "step_reward"}
     | {"joint_limits_reward", "none_exe_reward", "not_within_goal_space_reward"}
+    | {"gripper_min", "gripper_max", "grasp_dist_thresh", "grasp_finger_thresh", "lift_height"}
+    | {"cube_init_pos", "cube_pose_timeout_s"}
     | {
         pattern.format(end)
         for end in ("min", "max")
@@ -39,6 +41,11 @@ UNIROS_KEYS = frozenset(
             "position_ee_{}",
             "rpy_ee_{}",
             "linear_distance_{}",
+            "position_cube_{}",
+            "rpy_cube_{}",
+            "linear_velocity_cube_{}",
+            "angular_velocity_cube_{}",
+            "cube_rel_to_ee_{}",
             "position_goal_{}",
             "position_achieved_goal_{}",
             "position_desired_goal_{}",
@@ -72,27 +79,53 @@ class Point(Settings):
         return np.array([self.x, self.y, self.z])
 
 
-class Obstacle(Settings):
-    """A box that the arm must not touch, by its centre and its full size."""
+class Primitive(Settings):
+    """A box, an upright cylinder or a sphere, by its centre and its full size on each axis."""
 
-    name: str = "obstacle"
+    name: str
     position: Vector
     size: tuple[Positive, Positive, Positive]
     rpy: Vector = (0, 0, 0)
+    shape: Literal["box", "cylinder", "sphere"] = "box"
+
+    @model_validator(mode="after")
+    def _is_round(self) -> Self:
+        equal = {"box": 1, "cylinder": 2, "sphere": 3}[self.shape]
+        if len(set(self.size[:equal])) > 1:
+            raise ValueError(f"a {self.shape}'s size begins with its diameter {equal} times")
+        return self
+
+
+class Obstacle(Primitive):
+    """A solid that the arm must not touch."""
+
+    name: str = "obstacle"
 
 
 class Randomisation(Settings):
-    """The delay, lag and sensor noise of a simulated arm."""
+    """How a simulated arm and its objects differ from the ideal, drawn for each episode."""
 
     action_delay: Annotated[tuple[Periods, Periods], Ordered]
     servo_lag: Annotated[tuple[NonNegative, NonNegative], Ordered]
     joint_noise: NonNegative
     joint_quantum: NonNegative
+    sag: Annotated[tuple[Number, Number], Ordered]
+    object_mass: Annotated[tuple[Positive, Positive], Ordered]
+    object_friction: Annotated[tuple[Positive, Positive], Ordered]
+    object_delay: Annotated[tuple[Periods, Periods], Ordered]
+    object_noise: NonNegative
+
+    @cached_property
+    def of_physics(self) -> list[str]:
+        """The keys that are switched on, of those that change the objects themselves."""
+        return [key for key in ("object_mass", "object_friction") if getattr(self, key) != (1, 1)]
 
     @cached_property
     def enabled(self) -> bool:
         """Whether any of it is switched on."""
-        return any((*self.action_delay, *self.servo_lag, self.joint_noise, self.joint_quantum))
+        ranges = (*self.action_delay, *self.servo_lag, *self.sag, *self.object_delay)
+        noises = (self.joint_noise, self.joint_quantum, self.object_noise)
+        return any((*ranges, *noises, *self.of_physics))
 
 
 class Config(Settings):
@@ -107,9 +140,11 @@ class Config(Settings):
 
     workspace_min: Point
     workspace_max: Point
+    workspace_tolerance: NonNegative
     table_z: Number
     safety_z_margin: NonNegative
     safety_z_margin_strict: NonNegative
+    finger_z_margin: NonNegative | None
     collision_margin: Annotated[Number, Field(ge=0.001)]
     obstacle_margin: NonNegative
     obstacle_margin_strict: NonNegative

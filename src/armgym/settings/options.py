@@ -34,6 +34,7 @@ class Options(Settings):
     namespace: Annotated[str, Field(pattern=r"^/?[A-Za-z]\w*(/[A-Za-z]\w*)*$")] | None = None
     allow_real_motion: bool = False
     gazebo_gui: bool = False
+    servos: Literal["ideal", "compliant"] | None = None
 
     # Actions
     ee_action_type: bool = False

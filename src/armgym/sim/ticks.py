@@ -6,6 +6,8 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from armgym.arrays import Array
+from armgym.core import Setup
+from armgym.model.servos import LONGEST_TICK
 from armgym.settings.options import Options
 
 SHORTEST_REST = 0.01
@@ -36,6 +38,17 @@ class Ticks(NamedTuple):
         total = max(total, 2, math.ceil(1 / max(rest, SHORTEST_REST) - 1e-9))
         moving = math.ceil(total * (1 - rest) - 1e-9)
         return cls(options.period / total, total, min(max(moving, 1), total - 1))
+
+    @classmethod
+    def of_setup(cls, setup: Setup, default: float, most: float = math.inf) -> Self:
+        """The same for the configuration's tick, or else `default`, up to `most` seconds."""
+        longest = min(setup.config.gazebo_time_step or default, most)
+        return cls.of(setup.options, min(longest, LONGEST_TICK) if setup.compliant else longest)
+
+    @property
+    def shares(self) -> Array:
+        """The compliant servo: in tick k a joint heads for `shares[k]` of the way to its target."""
+        return np.minimum(np.arange(self.total) / self.moving, 1)
 
     @property
     def rates(self) -> Array:

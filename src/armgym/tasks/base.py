@@ -8,14 +8,19 @@ from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 from gymnasium.spaces import Box
+from numpy.typing import ArrayLike
 
 from armgym.arrays import Array, Mask
 from armgym.core import Setup
+from armgym.errors import ConfigError
+from armgym.failure import Failure
+from armgym.model.rotations import from_matrices
 from armgym.model.scene import Scene
+from armgym.model.shapes import pose
 from armgym.robot.action_terms import ActionTerm, default_terms
 from armgym.robot.arm import Arm
 from armgym.robot.readings import Reading, box_of, clipped
-from armgym.settings.checking import Source
+from armgym.settings.checking import Source, numbers
 from armgym.settings.config import Config
 from armgym.settings.options import Options
 
@@ -46,6 +51,8 @@ class Task(ABC):
         options_type: The keyword arguments of `gymnasium.make`. Subclass `Options` to add some.
         training_recipe: Overrides part of `config/training.yaml`: a YAML file's path, or a mapping.
         marker: Where to show the marker, shape (n, 3), or `None` for nowhere.
+        start_pose: Where each arm's next episode begins, shape (n, joints). At first that is home.
+        poses: Where it begins for the scene's slots, shape (n, slots, 7). `place` sets them.
     """
 
     config_type: ClassVar[type[Config]] = Config
@@ -57,6 +64,8 @@ class Task(ABC):
         self.config: Any = arm.setup.config
         self.options: Any = arm.setup.options
         self.marker: Array | None = None
+        self.start_pose: Array = np.tile(arm.robot.home, (arm.count, 1))
+        self.poses: Array = arm.poses.copy()
 
     @classmethod
     def scene(cls, config: Any) -> Scene:
@@ -74,7 +83,14 @@ class Task(ABC):
 
     @abstractmethod
     def reset(self, env: int, rng: np.random.Generator, options: Mapping[str, Any]) -> None:
-        """Set up one env's episode, before its arm goes home. Draw from `rng` alone."""
+        """Set up one env's episode, before its arm goes to the start. Draw from `rng` alone."""
+
+    def place(self, env: int, name: str, position: ArrayLike, rpy: ArrayLike = (0, 0, 0)) -> None:
+        """In `reset`: begin that env's episodes with a part of the scene at rest at this pose."""
+        where = numbers(position, f"the position of {name}", "x, y, z")
+        turn = numbers(rpy, f"the orientation of {name}", "roll, pitch, yaw")
+        slot = self.arm.setup.scene.slot(name)
+        self.poses[env, slot] = from_matrices(pose(where.tolist(), turn.tolist()))
 
     def update(self) -> None:  # noqa: B027
         """Move whatever moves by itself, once a step, before the arms do."""
@@ -86,6 +102,18 @@ class Task(ABC):
     @abstractmethod
     def judge(self) -> Verdict:
         """The reward, success and termination for the present state. It changes nothing."""
+
+    def failures(self) -> Mapping[int, Failure]:
+        """The task's own failures in the last step, by env. A terminal one ends its episode."""
+        return {}
+
+    def expert(self, seen: Mapping[str, Array]) -> Array:
+        """A script's actions, shape (n, size), from the observation alone.
+
+        Args:
+            seen: The readings of `observe` by name, and on a goal id the two goals as well.
+        """
+        raise ConfigError(f"{type(self).__name__} has no scripted expert")
 
 
 class GoalTask(Task):

@@ -13,6 +13,7 @@ from PIL import Image, ImageDraw, ImageFont
 from armgym.arrays import Array
 from armgym.failure import Failure
 from armgym.model import description
+from armgym.model.rotations import to_matrices
 from armgym.model.world import World
 from armgym.teaching.view import View
 
@@ -102,6 +103,8 @@ class Sketch:
         arm, goal = self.env.unwrapped.arm, self.env.unwrapped.task.marker
         links = arm.robot.kinematics.link_poses(arm.position)
         shapes = [replace(one, pose=links[one.name][0] @ one.pose) for one in self._visuals]
+        slots = zip(arm.setup.scene.shapes, to_matrices(arm.poses[0]), strict=True)
+        shapes += [replace(one, pose=where) for one, where in slots]
         view = self._scenery.copy()
         view.add_shadows(shapes + self._obstacles, self._table)
         view.add(shapes + self._obstacles)

@@ -14,7 +14,7 @@ import numpy as np
 
 from armgym.arrays import Array, Mask, length
 from armgym.errors import ConfigError
-from armgym.model.kernels import RESOLUTION
+from armgym.model.kernels.sweep import RESOLUTION
 from armgym.model.robot import Robot
 from armgym.model.safety import SAFE, WORKSPACE_RULES, Safety
 from armgym.model.scene import Scene

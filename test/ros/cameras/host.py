@@ -43,7 +43,7 @@ def main():
 
     scene = SdfWorld(setup, TICK, visible=True)
     camera = GazeboCamera(node, setup, scene)
-    server = Server(scene, setup.robot.joints)
+    server = Server(scene)
     server.run(TICKS - 1)
     camera.start(server)
 
@@ -55,7 +55,7 @@ def main():
     while len(shots) < 10 or (len(infos) < len(INFOS) and len(shots) < 1000):
         point = [0.25, (0.15, -0.15, -0.1)[len(shots) % 3], 0.2]
         server.run(TICKS - 1)
-        server.mark(np.array([point]))
+        server.entities.mark(np.array([point]))
         server.run(1)
         rgb = feed.frame(server.ticks * int(TICK * 1e9), exact=True).rgb[0].astype(int)
         row, column = np.argwhere(rgb[..., 0] > 2 * rgb[..., 1] + 20).mean(axis=0)

@@ -64,7 +64,7 @@ def test_our_kinematics_agree_with_gazebos_own_link_poses(env):
 
     arm, worst = env.unwrapped.arm, 0
     server = arm.backend.server
-    model = server.model("arm_0")
+    model = server.entities.model("arm_0")
     # Gazebo merges the links that fixed joints hold.
     entities = {name: model.link_by_name(server.ecm, name) for name in arm.robot.kinematics.links}
     links = {name: Link(entity) for name, entity in entities.items() if entity}
@@ -127,7 +127,7 @@ def test_a_step_is_an_exact_number_of_ticks_and_the_world_stands_still_between(e
     env.reset(seed=0)
     env.step([2, 0, 0, 0, 0])
     time.sleep(0.15)
-    position, velocity = arm.backend.server.read()
+    position, velocity, *_ = arm.backend.server.entities.read()
     np.testing.assert_array_equal(position, arm.position)
     assert position[0, 0] == pytest.approx(0.1 * velocity[0, 0]) == pytest.approx(0.1)
 

@@ -6,7 +6,8 @@ import xml.etree.ElementTree as ET
 import numpy as np
 
 from armgym.model.camera import FAR, NEAR, Camera
-from armgym.sim.gazebo.sdf import SdfWorld, add, add_system
+from armgym.sim.gazebo.elements import add, add_system
+from armgym.sim.gazebo.sdf import SdfWorld
 
 TOPIC = "/armgym/camera"
 """Gazebo publishes `image`, `depth_image` and `camera_info` under this."""

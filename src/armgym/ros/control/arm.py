@@ -14,6 +14,7 @@ from trajectory_msgs.msg import JointTrajectoryPoint
 
 from armgym.arrays import Array
 from armgym.errors import BackendError
+from armgym.model.servos import commanded_joints
 from armgym.paths import CONFIG
 from armgym.ros.arm_interface import ArmInterface
 from armgym.ros.blocking_node import BlockingNode, GoalClient
@@ -39,12 +40,15 @@ class Ros2ControlArm(ArmInterface):
         self.stack, self.setup = stack, stack.setup
         self.ros = BlockingNode("_arm_client", stack.control_namespace, node.context)
         self._controllers = [CONTROLLER, *[BROADCASTER] * (stack.parameters.hardware == "mock")]
-        joints = list(self.setup.robot.joints[: self.setup.robot.dof])
+        robot = self.setup.robot
+        self._commanded = commanded_joints(robot) if self.setup.compliant else [*range(robot.dof)]
+        joints = [robot.joints[index] for index in self._commanded]
 
         settings = yaml.safe_load((CONFIG / "controllers.yaml").read_bytes())
         self.parameters: dict[str, Any] = settings
-        # A real arm trails its command, so a ramp from where it stands would begin with a jerk.
-        own = {"joints": joints, "interpolate_from_desired_state": stack.real}
+        # An arm that trails its command would jerk at the start of a ramp from where it stands.
+        trails = stack.real or self.setup.compliant
+        own = {"joints": joints, "interpolate_from_desired_state": trails}
         settings[f"/**/{CONTROLLER}"]["ros__parameters"] |= own
         self._file = tempfile.NamedTemporaryFile("w", suffix=".yaml")  # noqa: SIM115
 
@@ -99,7 +103,7 @@ class Ros2ControlArm(ArmInterface):
         """Have the controller accept straight ramps through poses, shape (1, joints), at times."""
         points = self._goal.trajectory.points = [JointTrajectoryPoint() for _ in waypoints]
         for point, (pose, seconds) in zip(points, waypoints, strict=True):
-            point.positions.fromlist(pose[0, : self.setup.robot.dof].tolist())
+            point.positions.fromlist(pose[0].take(self._commanded).tolist())
             time = point.time_from_start
             time.sec, time.nanosec = divmod(round(seconds * 1e9), 10**9)
         self._goals.send(self._goal, timeout)

@@ -17,9 +17,11 @@ from armgym.arrays import Array, Mask
 from armgym.core import Command, InitialState, State
 from armgym.core.realtime import Rate, sleep_until
 from armgym.errors import ConfigError
+from armgym.model.servos import TIME_CONSTANT
 from armgym.ros.control.arm import CONTROLLER, START_TIMEOUT, Ros2ControlArm
 from armgym.ros.stack import Stack
-from armgym.sim.gazebo.sdf import SdfWorld, add
+from armgym.sim.gazebo.elements import add
+from armgym.sim.gazebo.sdf import SdfWorld
 from armgym.sim.gazebo.server import Server
 from armgym.sim.ticks import Ticks
 
@@ -50,8 +52,7 @@ class GazeboArm(Ros2ControlArm):
     def __init__(self, node: Any, stack: Stack) -> None:
         super().__init__(node, stack)
         setup, options = stack.setup, stack.setup.options
-        longest = min(setup.config.gazebo_time_step or DEFAULT_TICK, options.period / 5)
-        tick, self._ticks, self._moving = Ticks.of(options, longest)
+        tick, self._ticks, self._moving = Ticks.of_setup(setup, DEFAULT_TICK, options.period / 5)
         self._tick, self._tick_ns = tick, int(tick * 1e9)
         self._target = setup.robot.home[None]
         if self._moving < 2:
@@ -62,7 +63,8 @@ class GazeboArm(Ros2ControlArm):
         rate = math.ceil(1e9 / self._tick_ns - 1e-3)
         self.parameters["/**/controller_manager"]["ros__parameters"]["update_rate"] = rate
         scene = SdfWorld(setup, tick, visible=options.gazebo_gui or setup.camera is not None)
-        gain = 1 / (rate * tick)  # closes the gap to a command in one tick
+        # The plugin moves a joint at `gain * rate` times its error. An ideal one arrives in a tick.
+        gain = 1 / (rate * (TIME_CONSTANT if setup.compliant else tick))
         ros = add_ros2_control(scene, self.parameter_file(), gain)
         add(ros, "namespace", stack.namespace)
         # Without /clock, which trails the physics, the manager takes the simulator's own time.
@@ -79,11 +81,12 @@ class GazeboArm(Ros2ControlArm):
         # Without a description the plugin would block for ever.
         described = "robot_state_publisher to publish robot_description"
         self.ros.wait(lambda: node.count_publishers("robot_description"), START_TIMEOUT, described)
-        self._server = Server(scene, setup.robot.joints, options.gazebo_gui)
+        self._server = Server(scene, options.gazebo_gui)
+        self._entities = self._server.entities
         prefix = stack.namespace.strip("/").replace("/", ".")
         set_logger_level(f"{prefix}.{CONTROLLER}", LoggingSeverity.WARN)
         set_logger_level(f"{prefix}.controller_manager", LoggingSeverity.ERROR)
-        self._run(self._ticks - 1)
+        self._pin(InitialState(self._target), self._ticks - 1)
         if self._camera:
             self._camera.start(self._server)
 
@@ -93,12 +96,8 @@ class GazeboArm(Ros2ControlArm):
 
     def reset(self, which: Mask, start: InitialState) -> State:
         """Teleport the arm, with the controller told to hold it there."""
-        position = start.position
-        self._prepare(start.marker, (position, 0))
-        for _ in range(TELEPORT_TICKS):
-            self._server.teleport(0, position[0])
-            self._run(1)
-        self._run(self._ticks - TELEPORT_TICKS)
+        self._prepare(start.marker, (start.position, 0))
+        self._pin(start, self._ticks)
         if self._rate:
             self._rate.restart()
         return self.read()
@@ -126,7 +125,7 @@ class GazeboArm(Ros2ControlArm):
 
     def read(self) -> State:
         """Gazebo's own account of the joints."""
-        return State(*self._server.read())
+        return self._entities.read()
 
     def close(self) -> None:
         """End the bridge and the world."""
@@ -135,9 +134,20 @@ class GazeboArm(Ros2ControlArm):
         super().close()
         self._server.close()
 
+    def _pin(self, start: InitialState, ticks: int) -> None:
+        """Run ticks in which the arm and the scene are put at `start`."""
+        poses = self.setup.slot_poses(start)[0]
+        pinned = ticks if self.setup.compliant else min(TELEPORT_TICKS, ticks)
+        for _ in range(pinned):
+            self._entities.teleport(0, start.position[0], poses)
+            self._server.run(1)
+        self._run(ticks - pinned)
+
     def _ramp(self, target: Array) -> list[tuple[Array, float]]:
         """A command acts a tick late. So the second tick makes up for the first, and from then on
         the arm has the positions and the velocity that it has on the other backends."""
+        if self.setup.compliant:  # whose law has that delay in it
+            return [(target, self._moving * self._tick)]
         end = target, (self._moving - 1) * self._tick
         caught_up = self._target + (target - self._target) * 2 / self._moving, self._tick
         return [caught_up, end] if self._moving > 2 else [end]
@@ -158,8 +168,13 @@ class GazeboArm(Ros2ControlArm):
         self.send(*waypoints)
         self._target = waypoints[-1][0]
         self.barrier()
-        self._server.mark(marker)
+        self._entities.mark(marker)
 
     def _run(self, ticks: int) -> None:
-        self._server.run(ticks)
+        if self.setup.compliant:
+            for _ in range(ticks):
+                self._entities.couple_fingers(self._tick)
+                self._server.run(1)
+        elif ticks:
+            self._server.run(ticks)
         self.stamp_ns = self._server.ticks * self._tick_ns

@@ -5,43 +5,25 @@ import math
 import xml.etree.ElementTree as ET
 
 import numpy as np
-import sdformat14
 
 from armgym.arrays import Array
 from armgym.core import Setup
-from armgym.errors import ConfigError
-from armgym.model import names
-from armgym.model.robot import Robot
 from armgym.model.rotations import roll_pitch_yaw
+from armgym.model.scene import FreeObject, Marker
 from armgym.model.shapes import Shape
 from armgym.model.world import World
+from armgym.sim.gazebo.arm_model import ROUGH, TABLE_MASK, arm_model
+from armgym.sim.gazebo.elements import add, add_system, remove, set_surface
 
 SPACING = 4.0
 """Metres between the arms of one world, unless they need more."""
 
-# Two things collide if their masks share a bit. The base rests on the table, and contacts there
-# would cost time and change nothing.
-_TABLE_MASK, _BASE_MASK = 0b01, 0b10
-
-
-def add(parent: ET.Element, path: str, text: object = None, **attributes: str) -> ET.Element:
-    """Append the nested elements `path` to `parent`, and return the innermost."""
-    for tag in path.split("/"):
-        parent = ET.SubElement(parent, tag)
-    parent.attrib.update(attributes)
-    if text is not None:
-        parent.text = " ".join(map(str, np.ravel(text)))  # type: ignore[call-overload]
-    return parent
-
-
-def add_system(parent: ET.Element, name: str) -> ET.Element:
-    """Append one of Gazebo's systems, such as `scene-broadcaster`."""
-    kind = name.title().replace("-", "")
-    return add(parent, "plugin", filename=f"gz-sim-{name}-system", name=f"gz::sim::systems::{kind}")
+OBJECT_JOINTS = ("x", "y", "z", "ball")
+"""An object hangs on these, because a free body's velocity cannot be reset from Python."""
 
 
 class SdfWorld:
-    """A world with a table, a marker and an arm for each env: `arm_0`, `marker_0` and so on.
+    """A table, a scene, a marker and an arm for each env: `slot_0_0`, `marker_0`, `arm_0`, etc.
 
     Args:
         setup: The robot, the obstacles and the number of arms.
@@ -49,13 +31,14 @@ class SdfWorld:
         visible: Whether a camera or the viewer runs. Otherwise visuals are left out, for speed.
 
     Attributes:
+        setup: The one that it was built for.
         world: The `<world>` element, for callers to add to.
         arms: Each arm's `<model>`.
         bases: Where each arm stands, shape (n, 3).
     """
 
     def __init__(self, setup: Setup, tick: float, visible: bool) -> None:
-        source = World()
+        source, self.setup = World(), setup
         self._sdf, self.visible = source.sdf, visible
         self.world = world = self._sdf.findall("world")[0]
         physics = add(world, "physics", name="lock_step", type="dart")
@@ -67,11 +50,20 @@ class SdfWorld:
 
         models = world.findall("model")
         world[:] = [element for element in world if element not in models]
-        for model in models:
-            _mask(model, _TABLE_MASK)
-        for index, shape in enumerate(setup.scene.obstacle_shapes):
-            models.append(_obstacle(f"obstacle_{index}", shape, source.base))
-        models.append(_arm(setup.robot, source.base))
+        for collision in (one for model in models for one in model.iter("collision")):
+            set_surface(collision, TABLE_MASK, ROUGH if setup.compliant else None)
+        for index, shape in enumerate(setup.scene.fixed_shapes):
+            models.append(_static(f"obstacle_{index}", shape, source.base))
+        for slot, (part, shape) in enumerate(
+            zip(setup.scene.slots, setup.scene.shapes, strict=True)
+        ):
+            if isinstance(part, FreeObject):
+                models.append(_free(f"slot_{slot}", part, shape, source.base))
+            else:
+                models.append(
+                    _static(f"slot_{slot}", shape, source.base, not isinstance(part, Marker))
+                )
+        models.append(arm_model(setup.robot, source.base, setup.compliant))
         if not visible:
             models = [_unseen(m) for m in models if m.find(".//collision") is not None]
 
@@ -89,62 +81,55 @@ class SdfWorld:
         return ET.tostring(self._sdf, encoding="unicode")
 
 
-def _arm(robot: Robot, base: Array) -> ET.Element:
-    urdf = robot.simulated()
-    urdf.set("name", "arm")
-    renamed = names.make_usable_in_sdf(urdf)
-    base_link = robot.kinematics.base_link
-    anchor = add(urdf, "joint", name=names.unused("anchor", names.all_names(urdf)), type="fixed")
-    add(anchor, "parent", link="world")
-    add(anchor, "child", link=renamed.get(base_link, base_link))
-    add(urdf, "link", name="world")
-    root = sdformat14.Root()
-    try:
-        root.load_sdf_string(ET.tostring(urdf, encoding="unicode"))
-    except sdformat14.SDFErrorsException as error:
-        raise ConfigError(f"Gazebo cannot load the description of {robot.name}: {error}") from None
-    model = ET.fromstring(root.to_string()).findall("model")[0]
-    # With DART's limits on speed and effort the result depends on the tick. It throws a joint
-    # against its stop, whatever the servo says, once one tick of its speed or of free fall would
-    # carry it there. Targets keep inside all the limits, so none are needed.
-    for limit in model.iterfind("joint/axis/limit"):
-        limit.clear()
-        add(limit, "effort", 1e6)
-    # DART leaves a joint loose in any tick that it begins exactly at its commanded velocity, as an
-    # unloaded joint does at rest. A nudge of 1e-9 N m, which the servo then cancels, prevents that.
-    for axis in model.iterfind("joint/axis"):
-        axis[:] = [element for element in axis if element.tag != "dynamics"]
-        spring = add(axis, "dynamics")
-        add(spring, "spring_reference", 1000)
-        add(spring, "spring_stiffness", 1e-12)
-    model[:] = [element for element in model if element.tag != "pose"]
-    add(model, "pose", (*base, 0, 0, 0))
-    _mask(model.findall("link")[0], _BASE_MASK)
-    return model
-
-
-def _obstacle(name: str, shape: Shape, base: Array) -> ET.Element:
+def _static(name: str, shape: Shape, base: Array, solid: bool = True) -> ET.Element:
     model = ET.Element("model", name=name)
     add(model, "static", "true")
     add(model, "pose", (*(base + shape.pose[:3, 3]), *roll_pitch_yaw(shape.pose)))
-    link = add(model, "link", name="link")
-    for tag in ("collision", "visual"):
-        add(add(link, tag, name=tag), "geometry/box/size", shape.size)
-    material = add(link[-1], "material")
-    add(material, "ambient", shape.colour)
-    add(material, "diffuse", shape.colour)
+    _add_link(model, shape, solid)
     return model
 
 
-def _mask(parent: ET.Element, mask: int) -> None:
-    for collision in parent.iter("collision"):
-        collision[:] = [element for element in collision if element.tag != "surface"]
-        add(collision, "surface/contact/collide_bitmask", mask)
+def _free(name: str, part: FreeObject, shape: Shape, base: Array) -> ET.Element:
+    model, parent = ET.Element("model", name=name), "world"
+    add(model, "pose", (*base, 0, 0, 0))
+    link = _add_link(model, shape, solid=True)
+    _add_inertial(link, part.mass, part.inertia)
+    surface = set_surface(link.findall("collision")[0], None, part.friction)
+    add(surface.findall("friction/ode")[0], "fdir1", (1, 0, 0))  # without it, pushes veer
+    for joint_name, axis in zip(OBJECT_JOINTS, [*np.eye(3), None], strict=True):
+        joint = add(model, "joint", name=joint_name, type="ball" if axis is None else "prismatic")
+        add(joint, "parent", parent)
+        parent = "link" if axis is None else f"{joint_name}_carriage"
+        add(joint, "child", parent)
+        if axis is not None:
+            add(joint, "axis/xyz", axis)
+            _add_inertial(add(model, "link", name=parent), 1e-6, np.full(3, 1e-9))
+    return model
+
+
+def _add_link(model: ET.Element, shape: Shape, solid: bool) -> ET.Element:
+    link = add(model, "link", name="link")
+    for tag in ("collision", "visual") if solid else ("visual",):
+        geometry = add(add(link, tag, name=tag), f"geometry/{shape.kind}")
+        for key, value in shape.dimensions.items():
+            add(geometry, key, value)
+    material = add(link[-1], "material")
+    add(material, "ambient", shape.colour)
+    add(material, "diffuse", shape.colour)
+    return link
+
+
+def _add_inertial(link: ET.Element, mass: float, moments: Array) -> None:
+    inertial = add(link, "inertial")
+    add(inertial, "mass", mass)
+    inertia = add(inertial, "inertia")
+    for tag, moment in zip(("ixx", "iyy", "izz"), moments, strict=True):
+        add(inertia, tag, moment)
 
 
 def _unseen(model: ET.Element) -> ET.Element:
     for link in model.iter("link"):
-        link[:] = [element for element in link if element.tag != "visual"]
+        remove(link, "visual")
     return model
 
 
@@ -152,6 +137,5 @@ def _placed(model: ET.Element, index: int, offset: Array) -> ET.Element:
     model = copy.deepcopy(model)
     model.set("name", f"{model.get('name')}_{index}")
     numbers = np.array(model.findtext("pose", "0 0 0 0 0 0").split(), float)
-    model[:] = [element for element in model if element.tag != "pose"]
-    add(model, "pose", (*(numbers[:3] + offset), *numbers[3:]))
+    add(remove(model, "pose"), "pose", (*(numbers[:3] + offset), *numbers[3:]))
     return model

@@ -5,17 +5,16 @@ import ctypes
 import os
 import signal
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any
 
-import numpy as np
-from gz import common5, math7, sim8
+from gz import common5, sim8
 
 from armgym import folders, forks
-from armgym.arrays import Array
 from armgym.errors import BackendError
 from armgym.loopback import sockets_on_loopback
 from armgym.process import Child
+from armgym.sim.gazebo.entities import Entities
 from armgym.sim.gazebo.sdf import SdfWorld
 from armgym.sim.gazebo.transport import transport_variables
 from armgym.variables import environment
@@ -32,10 +31,10 @@ class Server:
     Attributes:
         ecm: Gazebo's entity-component manager, valid until `close`.
         ticks: How many have been run.
-        joints: Each arm's `gz.sim8.Joint`s, in the order of `joint_names`.
+        entities: The arms and the scene, valid likewise.
     """
 
-    def __init__(self, scene: SdfWorld, joint_names: Sequence[str], gui: bool = False) -> None:
+    def __init__(self, world: SdfWorld, gui: bool = False) -> None:
         if gui and not (os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")):
             raise BackendError("Gazebo's viewer needs a display, and DISPLAY is not set")
         os.environ.setdefault("GZ_IP", "127.0.0.1")
@@ -48,7 +47,7 @@ class Server:
             _keeping_signals(),
             tempfile.NamedTemporaryFile("wb", dir=folders.temporary()) as file,
         ):
-            file.write(scene.text().encode())
+            file.write(world.text().encode())
             file.flush()
             # Gazebo's discovery listens on every interface, whatever GZ_IP says.
             with sockets_on_loopback(DISCOVERY_PORTS if os.environ["GZ_IP"] == "127.0.0.1" else ()):
@@ -61,59 +60,13 @@ class Server:
         if not found:
             raise BackendError("Gazebo could not load the world; its reasons are printed above")
         self.ecm, self.ticks = found["ecm"], 1
-
-        arms = range(len(scene.arms))
-        self.joints = [
-            [sim8.Joint(self.model(f"arm_{i}").joint_by_name(self.ecm, n)) for n in joint_names]
-            for i in arms
-        ]
-        self._every_joint = [joint for arm in self.joints for joint in arm]
-        for joint in self._every_joint:
-            joint.enable_position_check(self.ecm, True)
-            joint.enable_velocity_check(self.ecm, True)
-        self._bases = scene.bases
-        self._markers = [self.model(f"marker_{i}") for i in arms if scene.visible]
-        self._marked = np.full_like(scene.bases, np.nan)
-
-    def model(self, name: str) -> Any:
-        """The `gz.sim8.Model` of that name."""
-        return sim8.Model(sim8.World(sim8.world_entity(self.ecm)).model_by_name(self.ecm, name))
+        self.entities = Entities(self.ecm, world)
 
     def run(self, ticks: int) -> None:
         """Advance the world by exactly that many ticks."""
         if not self._server.run(True, ticks, False):
             raise BackendError("Gazebo has stopped")
         self.ticks += ticks
-
-    def read(self) -> tuple[Array, Array]:
-        """The joints' positions and velocities, each of shape (n, joints)."""
-        ecm, values = self.ecm, []
-        for joint in self._every_joint:
-            values += joint.position(ecm)
-        for joint in self._every_joint:
-            values += joint.velocity(ecm)
-        both = np.array(values).reshape(2, len(self.joints), -1)
-        return both[0], both[1]
-
-    def command(self, velocities: Array) -> None:
-        """Set every joint's velocity, shape (n, joints), for the next tick alone."""
-        ecm = self.ecm
-        for joint, value in zip(self._every_joint, velocities.reshape(-1, 1).tolist(), strict=True):
-            joint.set_velocity(ecm, value)
-
-    def teleport(self, arm: int, position: Array) -> None:
-        """Put one arm at rest at `position` in the next tick."""
-        for joint, value in zip(self.joints[arm], position.tolist(), strict=True):
-            joint.reset_position(self.ecm, [value])
-            joint.reset_velocity(self.ecm, [0.0])
-
-    def mark(self, points: Array | None) -> None:
-        """Move the markers, if anything can see them, in the next tick."""
-        if self._markers and points is not None:
-            for arm in np.flatnonzero((points != self._marked).any(axis=1)):
-                where = math7.Pose3d(*(self._bases[arm] + points[arm]), 0, 0, 0)
-                self._markers[arm].set_world_pose_cmd(self.ecm, where)
-            self._marked[:] = points
 
     def close(self) -> None:
         """End the viewer and free the world."""

@@ -1,31 +1,33 @@
 """Any number of arms in MuJoCo, stepped on all cores."""
 
+import copy
 import logging
+from typing import Any
 
 import mujoco
 import numpy as np
 from mujoco import rollout
 
 from armgym import forks
-from armgym.arrays import Mask
+from armgym.arrays import Array, Indices, Mask
 from armgym.core import Backend, Command, InitialState, Setup, State
 from armgym.core.sharded import cores
-from armgym.errors import BackendError
-from armgym.sim.mujoco.spec import build_spec
+from armgym.failure import Failure
+from armgym.model.servos import moving_joints
+from armgym.sim.divergence import RUNAWAY, diverged
+from armgym.sim.mujoco.servos import CompliantServos, IdealServos
+from armgym.sim.mujoco.spec import build_spec, slot_name
 from armgym.sim.ticks import Ticks
 
 logger = logging.getLogger(__name__)
 
 DEFAULT_TICK = 0.05
 
-SERVO_GAIN = 1e4
-"""Newton metres per rad/s of error: enough to outweigh inertia. Far more overflows MuJoCo."""
-
-ARMS_PER_THREAD = 16
+TICKS_PER_THREAD = 32
 """With fewer, waking a thread costs more than it saves."""
 
-RUNAWAY = 1e3
-"""A joint position or velocity this large means that the simulation has diverged."""
+_WXYZ = [0, 1, 2, 6, 3, 4, 5]
+"""A pose in MuJoCo's order."""
 
 
 class _Warnings:
@@ -45,39 +47,56 @@ _warnings = _Warnings()
 
 
 class MujocoBackend(Backend):
-    """MuJoCo's physics with ideal servos. An arm costs one row of state, not a copy of MuJoCo."""
+    """An env costs one row of state, not a copy of MuJoCo.
+
+    Attributes:
+        model: The `MjModel`, before any randomisation.
+        path: The last period's `mjSTATE_FULLPHYSICS` after each tick, shape (n, ticks, size).
+    """
 
     survives_fork = True
 
     def __init__(self, setup: Setup) -> None:
-        self.ticks = Ticks.of(setup.options, setup.config.gazebo_time_step or DEFAULT_TICK)
-        self._rates = self.ticks.rates[:, None]
-        spec = build_spec(setup, visible=False)
+        self._setup, robot, count = setup, setup.robot, setup.count
+        self.ticks = Ticks.of_setup(setup, DEFAULT_TICK)
+        spec = build_spec(setup, visible=False, compliant=setup.compliant)
         spec.option.timestep = self.ticks.seconds
-        spec.option.integrator = mujoco.mjtIntegrator.mjINT_IMPLICITFAST
         spec.option.disableflags |= mujoco.mjtDisableBit.mjDSBL_WARMSTART
         spec.option.disableflags |= mujoco.mjtDisableBit.mjDSBL_AUTORESET
-        for body in spec.bodies[1:]:
-            body.gravcomp = 1
-        for name in setup.robot.joints:
-            spec.joint(name).actfrclimited = mujoco.mjtLimited.mjLIMITED_FALSE
-            servo = spec.add_actuator(target=name, trntype=mujoco.mjtTrn.mjTRN_JOINT)
-            servo.set_to_velocity(kv=SERVO_GAIN)
-        model = spec.compile()
+        self._servos = (CompliantServos if setup.compliant else IdealServos)(
+            spec, setup, self.ticks
+        )
+        self.model = model = spec.compile()
 
-        # A row of state is the time, then the positions, then the velocities.
-        joints = [model.joint(name) for name in setup.robot.joints]
-        self._positions = np.array([1 + joint.qposadr[0] for joint in joints])
-        self._velocities = np.array([1 + model.nq + joint.dofadr[0] for joint in joints])
+        # A row of state is the time, then the positions, then the velocities. A joint that is fixed
+        # reads the time, which stays 0 so that results do not depend on it.
+        self._positions, self._velocities = np.zeros((2, len(robot.joints)), int)
+        for index in (moving := moving_joints(robot, setup.compliant)):
+            joint = model.joint(robot.joints[index])
+            self._positions[index] = 1 + joint.qposadr[0]
+            self._velocities[index] = 1 + model.nq + joint.dofadr[0]
+        self._fixed = robot.home[None].copy()
+        self._fixed[:, moving] = 0
+        self._rotors = np.array([1 + model.joint(one).qposadr[0] for one in self._servos.rotors])
+        self._slots = [slot_name(setup, slot) for slot in range(len(setup.scene.objects))]
+        starts = [1 + model.jnt_qposadr[model.body(name).jntadr[0]] for name in self._slots]
+        self._objects = np.array(starts, int)[:, None] + np.argsort(_WXYZ)
+
         size = mujoco.mj_stateSize(model, mujoco.mjtState.mjSTATE_FULLPHYSICS)
-        self._state = np.zeros((setup.count, size))
-        self._state[:, self._positions] = setup.robot.home
-        self._path = np.empty((setup.count, self.ticks.total, size))
+        self._state, self._target = np.zeros((count, size)), np.tile(robot.home, (count, 1))
+        self._obstacles, self._factors = np.zeros((count, 7 * model.nmocap)), np.ones((count, 2))
+        self._faults: dict[int, Failure] = {}
+        self.path = np.empty((count, self.ticks.total, size))
+        states = mujoco.mjtState
+        self._controls = int(
+            states.mjSTATE_CTRL | states.mjSTATE_MOCAP_POS | states.mjSTATE_MOCAP_QUAT
+        )
 
-        threads = max(1, min(cores(), setup.count // ARMS_PER_THREAD))
-        self._models = [model] * setup.count
+        threads = max(1, min(cores(), count * self.ticks.total // TICKS_PER_THREAD))
+        self._models = [model] * count
         self._scratch = [mujoco.MjData(model) for _ in range(threads)]
         self._pool = rollout.Rollout(nthread=threads if threads > 1 else 0)
+        self.reset(np.ones(count, bool), InitialState(self._target))
         forks.watch(self)
 
     def after_fork(self) -> None:
@@ -87,48 +106,92 @@ class MujocoBackend(Backend):
             self._pool, self._scratch = rollout.Rollout(nthread=0), self._scratch[:1]
 
     def reset(self, which: Mask, start: InitialState) -> State:
-        """Overwrite those arms' state."""
+        """Overwrite those envs' state."""
         rows = np.flatnonzero(which)
         self._state[rows] = 0
-        self._state[rows[:, None], self._positions] = start.position[rows]
+        self._state[rows[:, None], self._positions] = self._target[rows] = start.position[rows]
+        self._state[rows, 0] = 0
+        if self._setup.scene.slots and len(rows):
+            self._place(rows, self._setup.slot_poses(start)[rows])
+        if start.factors is not None:
+            self._scale(start.factors, rows)
+        self._faults = {env: fault for env, fault in self._faults.items() if not which[env]}
         return self.read()
 
     def advance(self, command: Command) -> State:
-        """Run one loop period. If any arm's physics fails, no arm's state changes."""
-        before = _warnings.count
-        move = command.target - self._state.take(self._positions, axis=1)
+        """Run one loop period. An env whose physics fails stays as it was, until its reset."""
+        before, state = _warnings.count, self._state
+        position = state.take(self._positions, axis=1)
+        controls = self._servos.controls(position, self._target, command.target)
+        if len(self._rotors):
+            state[:, self._rotors] = position[:, : len(self._rotors)]
+        if self._obstacles.size:
+            controls = np.dstack([controls, self._obstacles[:, None].repeat(self.ticks.total, 1)])
         self._pool.rollout(
             self._models,
             self._scratch,
-            self._state,
-            move[:, None] * self._rates,
+            state,
+            controls,
+            control_spec=self._controls,
             nstep=self.ticks.total,
-            state=self._path,
+            state=self.path,
             skip_checks=True,
         )
-        end = self._path[:, -1, 1:]  # time stays 0, so that results do not depend on it
+        end = self.path[:, -1, 1:]
         if _warnings.count != before or not np.maximum.reduce(abs(end), axis=None) < RUNAWAY:
-            raise BackendError(self._diagnosis(_warnings.last if _warnings.count != before else ""))
-        self._state[:, 1:] = end
+            self._note_faults(_warnings.last if _warnings.count != before else "")
+        if self._faults:
+            end[[*self._faults]] = state[[*self._faults], 1:]
+        state[:, 1:], self._target[:] = end, command.target
         return self.read()
 
     def read(self) -> State:
         """The state at the end of the last period."""
         state = self._state
-        return State(state.take(self._positions, axis=1), state.take(self._velocities, axis=1))
+        return State(
+            state.take(self._positions, axis=1) + self._fixed,
+            state.take(self._velocities, axis=1),
+            dict(self._faults),
+            objects=state.take(self._objects, axis=1) if self._slots else None,
+        )
+
+    def get_state(self) -> Any:
+        """Copies of a few arrays."""
+        return copy.deepcopy(
+            (self._state, self._target, self._obstacles, self._factors, self._faults)
+        )
+
+    def set_state(self, saved: Any) -> None:
+        """See `Backend`."""
+        self._state[:], self._target[:], self._obstacles[:], factors, faults = saved
+        self._faults = dict(faults)
+        self._scale(factors, np.flatnonzero((factors != self._factors).any(axis=1)))
 
     def close(self) -> None:
         """End the threads."""
         self._pool.close()
 
-    def _diagnosis(self, warning: str) -> str:
-        end = self._path[:, -1]
+    def _place(self, rows: Indices, poses: Array) -> None:
+        objects = len(self._slots)
+        self._state[rows[:, None, None], self._objects] = poses[:, :objects]
+        obstacles = poses[:, objects : objects + self.model.nmocap, _WXYZ]
+        parts = np.split(obstacles, [3], axis=2)  # all the positions, then all the quaternions
+        self._obstacles[rows] = np.hstack([part.reshape(len(rows), -1) for part in parts])
+
+    def _scale(self, factors: Array, rows: Indices) -> None:
+        """Give each of those envs a model of its own, with its objects' mass and friction."""
+        for env in rows.tolist():
+            model = self._models[env] = copy.copy(self.model)
+            mass, friction = self._factors[env] = factors[env]
+            for name in self._slots:
+                model.body(name).mass *= mass
+                model.body(name).inertia *= mass
+                model.geom(name).friction[0] *= friction
+            mujoco.mj_setConst(model, self._scratch[0])
+
+    def _note_faults(self, warning: str) -> None:
+        end = self.path[:, -1]
         # A rollout stops at a warning.
         stopped = end[:, 0] < (self.ticks.total - 0.5) * self.ticks.seconds
-        envs = np.flatnonzero(stopped | ~(abs(end[:, 1:]) < RUNAWAY).all(axis=1))
-        where = f" in env {envs[0]}" if len(envs) else ""
-        return (
-            f"MuJoCo's simulation failed{where}, and the step was undone. Check the description's "
-            f"inertias and the obstacles, or shorten the tick, which gazebo_time_step sets "
-            f"for MuJoCo too. {warning}"
-        ).strip()
+        for env in np.flatnonzero(stopped | ~(abs(end[:, 1:]) < RUNAWAY).all(axis=1)).tolist():
+            self._faults.setdefault(env, diverged("MuJoCo", warning))
