@@ -2,6 +2,7 @@ import gymnasium
 import pytest
 from gymnasium.utils.env_checker import check_env
 
+import armgym
 from armgym.teaching.steering import towards
 
 
@@ -23,3 +24,15 @@ def test_the_arm_goes_straight_from_home_to_its_goals(env):
         while not info["is_success"]:
             *_, truncated, info = env.step(towards(arm, task.goal)[0])
             assert not truncated, f"the goal {task.goal[0]} was missed: {info}"
+
+
+def test_the_expert_picks_and_places():
+    with gymnasium.make("vx300s:Vx300sPnPGoalSim-v0", backend="mujoco") as env:
+        expert, heights = armgym.Expert(env), []
+        for seed in range(5):
+            observation, info = env.reset(seed=seed)
+            for _ in range(100):
+                observation, *_, info = env.step(expert(observation))
+            assert info["is_success"]
+            heights.append(observation["achieved_goal"][2])
+    assert max(heights) > 0.1

@@ -8,6 +8,9 @@ home: {shoulder: -0.1, wrist_angle: 0.3, left_finger: 0.03}
 # The driver's sleep pose.
 sleep: {shoulder: -1.85, elbow: 1.55, wrist_angle: 0.8}
 
+# The force is the finger's effort in the description.
+gripper: {joint: left_finger, force: 5}
+
 # As `armgym new robot` found them.
 config:
   workspace_min: {x: 0.14, y: -0.82, z: 0.09}
