@@ -18,11 +18,13 @@ def packages(tmp_path_factory):
     with contextlib.chdir(folder):
         assert main(["new", "task", "plain_task"]) == 0
         assert main(["new", "task", "goal_task", "--goal"]) == 0
+        assert main(["new", "task", "object_task", "--object"]) == 0
+        assert main(["new", "task", "object_goal_task", "--object", "--goal"]) == 0
         for name, file in (("acme", write_seven_joints(vendor)), ("scara", write_scara(vendor))):
             assert main(["new", "robot", name, "--urdf", str(file), "--ee-link", "tool"]) == 0
     shutil.rmtree(vendor)  # the packages stand by themselves
 
-    examples = [EXAMPLES / "extending" / name for name in ("tracker", "vx300s")]
+    examples = [file.parent for file in EXAMPLES.glob("extending/*/pyproject.toml")]
     folders = {each.name: each for each in (*folder.iterdir(), *examples)}
     registered = set(gymnasium.registry)
     with pytest.MonkeyPatch.context() as patch:

@@ -48,12 +48,13 @@ def test_every_package_builds_and_its_tests_pass_as_they_stand_on_the_wheel(pack
         check=False,
     )
     assert run.returncode == 0, run.stdout
-    assert " 20 passed" in run.stdout
+    assert " 31 passed" in run.stdout
 
 
-def test_the_tracking_task_takes_under_80_lines(packages):
-    files = (packages["tracker"] / "src").rglob("*.py")
-    assert 0 < sum(len(file.read_text().splitlines()) for file in files) < 80
+@pytest.mark.parametrize(("name", "lines"), [("tracker", 80), ("stacker", 100), ("avoider", 100)])
+def test_an_example_task_is_short(name, lines, packages):
+    files = (packages[name] / "src").rglob("*.py")
+    assert 0 < sum(len(file.read_text().splitlines()) for file in files) < lines
 
 
 @pytest.mark.parametrize("make", [Path.mkdir, Path.touch, lambda path: path.symlink_to("nowhere")])
@@ -93,6 +94,22 @@ def test_a_mesh_is_copied_with_the_files_that_it_names_and_no_others(here):
     assert new_robot(file) == 0
     copied = {each.name for each in here.glob("my_arm/src/my_arm/meshes/*/*")}
     assert copied == {"drum.STL", "bar.dae", "palm.obj", "skin.mtl", "logo.png"}
+
+
+def test_two_sliding_fingers_become_a_gripper(packages):
+    acme, scara = (
+        Robot(packages[name] / "src" / name / "robot.yaml") for name in ("acme", "scara")
+    )
+    assert (acme.gripper.force, acme.gripper.gaps) == (5, pytest.approx((0.01, 0.07)))
+    assert scara.gripper is None
+
+
+def test_fingers_that_slide_the_same_way_are_no_gripper(here):
+    file = write_seven_joints(here.parent / "vendor")
+    (macros,) = (here.parent / "vendor").rglob("macros.xacro")
+    macros.write_text(macros.read_text().replace('xyz="0 ${side} 0"', 'xyz="0 1 0"'))
+    assert new_robot(file) == 0
+    assert Robot(here / "my_arm/src/my_arm/robot.yaml").gripper is None
 
 
 def test_names_and_paths_stay_text(here):

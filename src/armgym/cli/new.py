@@ -18,6 +18,7 @@ def add_commands(commands: Any) -> None:
         parser.set_defaults(run=run)
 
     task.add_argument("--goal", action="store_true", help="with goal-conditioned ids, for HER")
+    task.add_argument("--object", action="store_true", help="with a cube and the gripper")
     robot.add_argument("--urdf", type=Path, required=True, metavar="FILE", help="URDF or xacro")
     robot.add_argument("--ee-link", required=True, metavar="LINK", help="the end effector")
     for flag, metavar, about in (
@@ -40,7 +41,7 @@ def _task(parsed: argparse.Namespace) -> None:
     from armgym.templates.task import write_task
 
     package = Package(parsed.name, Path())
-    _announce(package, write_task(package, parsed.goal), "task.py")
+    _announce(package, write_task(package, parsed.goal, parsed.object), "task.py")
 
 
 def _robot(parsed: argparse.Namespace) -> None:

@@ -58,9 +58,9 @@ class Package:
         target.parent.mkdir(exist_ok=True)
         target.write_text(text.substitute(values, name=self.name, title=self.title), "utf-8")
 
-    def write_outline(self, kind: str, **values: str) -> None:
-        """The files that a `task` and a `robot` both have."""
+    def write_outline(self, kind: str, test: str, **values: str) -> None:
+        """The files that a `task` and a `robot` both have. `test` is the test's template."""
         self.write(self.folder / "pyproject.toml", "pyproject.toml")
         self.write(self.folder / "README.md", f"{kind}/README.md", **values)
         self.write(self.source / "__init__.py", f"{kind}/__init__.py", **values)
-        self.write(self.folder / "test" / f"test_{self.name}.py", f"{kind}/test.py", **values)
+        self.write(self.folder / "test" / f"test_{self.name}.py", test, **values)

@@ -1,5 +1,6 @@
 """`armgym new robot`."""
 
+import contextlib
 import logging
 import xml.etree.ElementTree as ET
 from collections.abc import Mapping
@@ -8,6 +9,7 @@ from pathlib import Path
 import yaml
 
 from armgym.arrays import Array
+from armgym.errors import ConfigError
 from armgym.model import description, mesh_files
 from armgym.model.elements import numbers
 from armgym.model.robot import Robot
@@ -16,6 +18,9 @@ from armgym.templates.package import Package
 from armgym.templates.survey import survey
 
 logger = logging.getLogger(__name__)
+
+MOST_FORCE = 20.0
+"""Newtons for a finger. Many descriptions give an effort that no gripper has, such as 1000."""
 
 
 def write_robot(
@@ -40,6 +45,7 @@ def write_robot(
         file.write_text(yaml.safe_dump(named, default_style='"'), "utf-8")
         robot = Robot(file)
         found = survey(robot)
+        gripper = _gripper(robot, named)
         joints = [_quoted(joint) for joint in robot.joints[: robot.dof]]
         package.write(
             file,
@@ -51,6 +57,8 @@ def write_robot(
                 f"  {joint}: [{-most:g}, {most:g}]"
                 for joint, most in zip(joints, found.action_limit, strict=True)
             ),
+            gripper=gripper,
+            most_force=f"{MOST_FORCE:g}",
             never_collide=_quoted([list(pair) for pair in found.never_collide]),
             workspace_min=_point(found.workspace[0]),
             workspace_max=_point(found.workspace[1]),
@@ -58,8 +66,23 @@ def write_robot(
             goal_max=_point(found.goals[1]),
             tolerance=f"{found.tolerance:g}",
         )
-        package.write_outline("robot")
+        package.write_outline("robot", "robot/test.py")
     return f"{package.title}ReacherSim-v0"
+
+
+def _gripper(robot: Robot, named: Mapping[str, str]) -> str:
+    """The first gripper that `Robot` accepts, or null, as YAML. This overwrites its file."""
+    joints = description.parse(robot.urdf).joint_map
+    for name in dict.fromkeys(leader for leader, *_ in robot.mimics.values()):
+        if joints[name].type == "prismatic":
+            force = min(joints[name].limit.effort, MOST_FORCE)
+            line = f"{{joint: {_quoted(name)}, force: {force:g}}}"
+            rest = yaml.safe_dump(named, default_style='"')
+            robot.path.write_text(f"{rest}gripper: {line}", "utf-8")
+            with contextlib.suppress(ConfigError):
+                Robot(robot.path)
+                return line
+    return "null"
 
 
 def _drop_empty_meshes(robot: ET.Element) -> None:
