@@ -209,7 +209,5 @@ class Processes:
         )
 
     def demo(self):
-        flags = [f"--namespace={self.namespace}", f"--robot={self.parameters['robot']}"]
-        flags += [f"--config={self.given['config']}"] if self.given["config"] else []
-        flags += ["--realtime"] if self.parameters["realtime_mode"] else []
+        flags = yaml.safe_load((self.folder / "demo.yaml").read_bytes())
         return self.python("demo", "armgym", "demo", "--attach", "--no-render", *flags)

@@ -10,7 +10,7 @@ FLAGS = {
     "gui": "Open Gazebo's viewer",
     "realtime": "Run on the wall clock, not in lock-step",
     "use_mock_hardware": "No Gazebo; always in real time",
-    "demo": "Also run the task's scripted expert, or else the scripted reacher",
+    "demo": "Also run the task's scripted expert, or for reach the scripted reacher",
 }
 
 

@@ -18,9 +18,12 @@ from armgym.ros.real import preflight
 from armgym.ros.real.dynamixel.motor_file import MotorFile
 from armgym.ros.stack import DRIVERS, namespace
 from armgym.ros.stack_files import describe, dump, write_stack
+from armgym.ros.stack_spec import StackSpec
 from armgym.settings.checking import Positive, Settings
 from armgym.sim.gazebo.transport import transport_variables
+from armgym.tasks.base import Task
 from armgym.tasks.loading import task_class
+from armgym.tasks.reach import Reach
 
 # The launch arguments that are arguments of the env, and the env's names for them
 _OF_THE_ENV = {
@@ -31,6 +34,8 @@ _OF_THE_ENV = {
     "loop_rate": "environment_loop_rate",
     "action_speed": "action_speed",
 }
+
+_REACHER_ID = "RX200ReacherGoalSim-v0"  # the one that the scripted reacher makes
 
 
 class _Rate(Settings):
@@ -46,6 +51,8 @@ def prepare(folder: Path, given: Mapping[str, str]) -> None:
     if not real and (hardware == "mock" or given["realtime"] == "true"):
         arguments["realtime_mode"] = True
     setup = _setup(given, arguments, real)
+    if given.get("demo") == "true":
+        dump(folder / "demo.yaml", _demo_flags(given, arguments, setup))
 
     parameters = {key: given[key] for key in ("discovery", "tracking_tolerance") if key in given}
     environment = {}
@@ -76,6 +83,35 @@ def _setup(given: Mapping[str, str], arguments: Mapping[str, Any], real: bool) -
         }
     options = task.options_type.checked(values, "launch arguments")
     return Setup.load(options, task.config_type, 1, task.scene)
+
+
+def _demo_flags(given: Mapping[str, str], arguments: Mapping[str, Any], stack: Setup) -> list[str]:
+    """The options of `armgym demo` for this stack, or a `ConfigError` if no demo can run on it."""
+    id, task = given["id"], task_class(find(given["id"]).kwargs["task"])
+    passed = {**arguments, "namespace": namespace(stack), "robot": str(stack.robot.path)}
+    if stack.scene.objects and given["hardware"] == "mock":
+        raise ConfigError(f"demo:=true needs Gazebo for {id}: mock hardware moves no objects")
+    if task.expert is not Task.expert:
+        who, flags = "the scripted expert", [f"--id={id}"]
+        if "true" in (given["gui"], given["rviz"]) and not stack.options.realtime_mode:
+            flags.append("--slow")
+    elif issubclass(task, Reach):
+        who, flags, id = "the scripted reacher", [], _REACHER_ID
+        taken = passed.keys() & {"namespace", "robot", "config", "realtime_mode"}
+        passed = {key: passed[key] for key in sorted(taken)}
+    else:
+        raise ConfigError(f"demo:=true has nothing to run: {task.__name__} defines no `expert`")
+
+    try:
+        env = _setup({"id": id, "gui": "false"}, passed, real=False)
+        why = StackSpec.of(stack).refusal(StackSpec.of(env))
+    except ConfigError as error:
+        why = str(error)
+    if why:
+        raise ConfigError(f"demo:=true runs {who}, whose env does not fit this stack: {why}")
+    flags += ["--realtime"] if passed.pop("realtime_mode", False) else []
+    names = {ours: key.replace("_", "-") for key, ours in _OF_THE_ENV.items()}
+    return [*flags, *(f"--{names[key]}={value}" for key, value in passed.items())]
 
 
 def _how_to_join(id: str, arguments: Mapping[str, Any], real: bool) -> str:

@@ -1,5 +1,6 @@
 """A diagram of an env's state: arm, goal, commanded target, paths, clearance and failures."""
 
+import itertools
 import textwrap
 from collections.abc import Mapping
 from dataclasses import replace
@@ -14,6 +15,7 @@ from armgym.arrays import Array
 from armgym.failure import Failure
 from armgym.model import description
 from armgym.model.rotations import to_matrices
+from armgym.model.shapes import Shape
 from armgym.model.world import World
 from armgym.teaching.view import View
 
@@ -26,6 +28,7 @@ FINE = 2
 PAPER, INK, FAINT = (250, 250, 248), (32, 36, 44), (122, 128, 138)
 TRACK, GOOD, BAD, COMMAND = (226, 228, 231), (22, 150, 88), (214, 48, 49), (240, 140, 0)
 PATH_COLOURS = ((20, 110, 220), (170, 60, 200), (0, 160, 160), (120, 90, 40), (230, 90, 150))
+BELIEF = (200, 40, 190)
 
 FULL_BAR = 0.15
 """Metres of spare room that fill a bar."""
@@ -34,10 +37,14 @@ FAILURE_FRAMES = 5
 """A failure stays in the picture for this many frames, so that it can be read."""
 
 _BARS = {"table_clearance": "table", "self_collision": "contact", "outside_workspace": "workspace"}
+_CORNERS = np.array([*itertools.product((-0.5, 0.5), repeat=3)])
+_EDGES = np.array([(a, a | bit) for a in range(8) for bit in (1, 2, 4) if not a & bit])
 
 
 class Sketch:
     """Draws any task on any robot and backend, and remembers the end effector's paths.
+
+    It shows the whole arm, or for a task with objects, which are small, only the workspace.
 
     Args:
         env: A single env, wrapped or not.
@@ -61,7 +68,13 @@ class Sketch:
         world, reach = World(arm.setup.scene), arm.robot.reach
         self._table, *self._obstacles = world.solid
         size = (WIDTH - PANEL) * FINE, HEIGHT * FINE
-        self._scenery = View(size, reach * np.array([0.24, 0, 0.24]), 0.95 * reach, PAPER)
+        self._close_up = bool(arm.setup.scene.objects)
+        if self._close_up:  # from the front, to see between the fingers
+            low, high = arm.setup.config.workspace_min.array, arm.setup.config.workspace_max.array
+            span = max(0.7 * np.linalg.norm(high - low), 1.5 * (high - low)[2])
+            self._scenery = View(size, (low + high) / 2, float(span), PAPER, azimuth=-28)
+        else:
+            self._scenery = View(size, reach * np.array([0.24, 0, 0.24]), 0.95 * reach, PAPER)
         self._table = replace(self._table, colour=(0.97, 0.89, 0.76))
         self._scenery.add([self._table])
 
@@ -75,7 +88,11 @@ class Sketch:
         self.paths.setdefault(self._label, []).append(self.env.unwrapped.arm.ee[0].copy())
 
     def draw(
-        self, info: Mapping[str, Any], caption: str = "", plan: ArrayLike | None = None
+        self,
+        info: Mapping[str, Any],
+        caption: str = "",
+        plan: ArrayLike | None = None,
+        belief: Shape | None = None,
     ) -> Image.Image:
         """A picture of the env as it is now.
 
@@ -83,6 +100,7 @@ class Sketch:
             info: From the last `step` or `reset`, with any counters of the agent's own.
             caption: What the agent is doing.
             plan: Points that it means to go through, shape (m, 3).
+            belief: A box where it takes something to be, which is drawn in outline.
         """
         self.follow()
         self._failure_age += 1
@@ -92,14 +110,18 @@ class Sketch:
             self._failure = None
 
         picture = Image.new("RGB", (WIDTH, HEIGHT), PAPER)
-        picture.paste(self._scene(info, plan).reduce(FINE))
+        picture.paste(self._scene(info, plan, belief).reduce(FINE))
         pen = ImageDraw.Draw(picture)
+        if self._close_up:  # the arm fills the top
+            pen.rectangle((0, 0, WIDTH, 48), PAPER)
         pen.text((12, 8), self.title, INK, _font(16))
         pen.text((12, 29), caption, FAINT, _font(12))
-        self._panel(pen, info)
+        self._panel(pen, info, belief)
         return picture
 
-    def _scene(self, info: Mapping[str, Any], plan: ArrayLike | None) -> Image.Image:
+    def _scene(
+        self, info: Mapping[str, Any], plan: ArrayLike | None, belief: Shape | None
+    ) -> Image.Image:
         arm, goal = self.env.unwrapped.arm, self.env.unwrapped.task.marker
         links = arm.robot.kinematics.link_poses(arm.position)
         shapes = [replace(one, pose=links[one.name][0] @ one.pose) for one in self._visuals]
@@ -121,6 +143,10 @@ class Sketch:
             line(np.vstack([points[:1], points]), FAINT, 2)
             for point in points:
                 ring(point, 4, FAINT)
+        if belief:
+            corners = (_CORNERS * belief.size) @ belief.pose[:3, :3].T + belief.pose[:3, 3]
+            for edge in corners[_EDGES]:
+                line(edge, BELIEF, 3)
         for index, path in enumerate(self.paths.values()):
             # Later paths are thinner, so that those that coincide can all be seen.
             width = min(4 + 7 * (len(self.paths) - 1 - index), 18)
@@ -133,7 +159,9 @@ class Sketch:
         ring(arm.robot.kinematics.ee_position(arm.target)[0], 8, COMMAND)
         return view.image
 
-    def _panel(self, pen: ImageDraw.ImageDraw, info: Mapping[str, Any]) -> None:
+    def _panel(
+        self, pen: ImageDraw.ImageDraw, info: Mapping[str, Any], belief: Shape | None
+    ) -> None:
         left, right, y = WIDTH - PANEL + 12, WIDTH - 12, 10
 
         def row(name: str, value: str = "", colour: tuple[int, ...] = INK, indent: int = 0) -> None:
@@ -149,6 +177,9 @@ class Sketch:
             row("reached" if info.get("success") else "goal", away, indent=18)
         pen.ellipse((left + 2, y + 4, left + 9, y + 11), None, COMMAND, 2)
         row("commanded target", indent=18)
+        if belief:
+            pen.rectangle((left + 1, y + 3, left + 10, y + 12), None, BELIEF, 2)
+            row(belief.name, indent=18)
         for index, label in enumerate(self.paths):
             pen.line((left, y + 8, left + 11, y + 8), _path_colour(index), 3)
             row(label, indent=18)
@@ -176,7 +207,7 @@ class Sketch:
     def _clearance(self) -> dict[str, float]:
         """The least spare room, in metres, under each kind of safety rule."""
         arm = self.env.unwrapped.arm
-        gaps = arm.actions.safety.gaps(arm.position)[0]
+        gaps = arm.actions.safety.gaps(arm.position, arm.bodies)[0]
         kinds = np.array([failure.kind for failure in arm.actions.safety.failures[: len(gaps)]])
         return {name: gaps[kinds == kind].min() for kind, name in _BARS.items() if kind in kinds}
 

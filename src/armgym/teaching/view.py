@@ -12,8 +12,6 @@ from PIL import Image, ImageDraw
 from armgym.arrays import Array
 from armgym.model.shapes import Shape, pose
 
-_TURN = pose(rpy=(0, np.radians(-22), np.radians(-58)))[:3, :3]
-_EYE, _RIGHT, _UP = _TURN.T
 _LIGHT = np.array([0.1, -0.55, 0.83])
 _SHADOW = 0.88
 
@@ -26,13 +24,20 @@ class View:
         centre: The point in the middle of the picture.
         span: Metres from its top to its bottom.
         background: Red, green and blue, from 0 to 255.
+        azimuth: Where it is seen from, in degrees about z from the x axis.
     """
 
     def __init__(
-        self, size: tuple[int, int], centre: ArrayLike, span: float, background: tuple[int, ...]
+        self,
+        size: tuple[int, int],
+        centre: ArrayLike,
+        span: float,
+        background: tuple[int, ...],
+        azimuth: float = -58,
     ) -> None:
         self.scale = size[1] / span
-        self._axes = np.column_stack([_RIGHT, -_UP, _EYE]) * self.scale
+        self._eye, right, up = pose(rpy=(0, np.radians(-22), np.radians(azimuth)))[:3, :3].T
+        self._axes = np.column_stack([right, -up, self._eye]) * self.scale
         self._shift = np.array([*size, 0]) / 2 - np.asarray(centre) @ self._axes
         self.image = Image.new("RGB", size, background)
         self._nearness = np.full(size[::-1], -np.inf, np.float32)
@@ -50,7 +55,7 @@ class View:
     def add(self, shapes: Iterable[Shape]) -> None:
         """Draw shapes, each hidden by whatever is nearer."""
         for shape in shapes:
-            for corners, normal in _faces(shape, _EYE):
+            for corners, normal in _faces(shape, self._eye):
                 brightness = 0.6 + 0.4 * max(normal @ _LIGHT, 0)
                 colour = [int(255 * brightness * (0.1 + 0.9 * part)) for part in shape.colour[:3]]
                 self._fill(self.project(corners), normal @ self._axes, tuple(colour))
