@@ -1,4 +1,5 @@
-# Poses are in the arm's base frame; a camera looks along its own x axis, with z up.
+# A camera looks along its own x axis, with z up. Its pose is in the arm's base frame, unless it is
+# mounted on a `link` or on the `end_effector`.
 # `size` and the field of view across it, in degrees, are the simulated view. A real camera's frames
 # are fitted to it. They come from `rgb_topic` and `depth_topic`, or else from the driver's own.
 kinect:
@@ -22,3 +23,15 @@ zed2:  # the left eye
   depth_topic: /rx200/zed2/depth/depth_registered
   driver_rgb_topic: /zed/zed_node/rgb/color/rect/image  # zed-ros2-wrapper 5.1 and later
   driver_depth_topic: /zed/zed_node/depth/depth_registered
+
+# Behind and above the fingertips, tilted towards them. On the RX200, all that it sees of the gripper
+# and of a held cube is beyond the near plane.
+wrist:
+  size: [640, 480]
+  field_of_view: 72
+  end_effector: true
+  position: [-0.06, 0, 0.07]
+  rpy: [0, 0.6, 0]
+  frame: wrist_camera
+  rgb_topic: /wrist_camera/rgb/image_raw
+  depth_topic: /wrist_camera/depth/image_raw

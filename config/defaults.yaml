@@ -39,6 +39,7 @@ randomisation:                # drawn for each episode; ranges are [least, most]
 
 # Cameras
 image_size: null              # [width, height]; null takes the camera's own
+render_size: null             # the same for render(); null takes image_size
 
 # A box that the arm can reach, for the tasks that declare these two keys
 position_goal_min: {x: 0.15, y: -0.15, z: 0.15}

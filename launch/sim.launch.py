@@ -21,7 +21,7 @@ def generate_launch_description():
         [
             argument("id", description="A simulated id, or module:Id for one of your own"),
             argument("servos", default_value="", description="ideal or compliant, as `servos=`"),
-            argument("camera", default_value="", description="kinect, zed2 or a camera's file"),
+            argument("camera", default_value="", description="A name or file, or [kinect,wrist]"),
             *(
                 argument(name, default_value="false", description=about, choices=["true", "false"])
                 for name, about in FLAGS.items()

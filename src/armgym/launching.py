@@ -19,7 +19,7 @@ from armgym.ros.real.dynamixel.motor_file import MotorFile
 from armgym.ros.stack import DRIVERS, namespace
 from armgym.ros.stack_files import describe, dump, write_stack
 from armgym.ros.stack_spec import StackSpec
-from armgym.settings.checking import Positive, Settings
+from armgym.settings.checking import Positive, Settings, parse_yaml
 from armgym.sim.gazebo.transport import transport_variables
 from armgym.tasks.base import Task
 from armgym.tasks.loading import task_class
@@ -74,8 +74,9 @@ def _setup(given: Mapping[str, str], arguments: Mapping[str, Any], real: bool) -
     if "loop_rate" in given:  # a stack has loop periods, and no steps
         rate = _Rate.checked({"loop_rate": given["loop_rate"]}, "launch arguments").loop_rate
         values["action_cycle_time"] = 1 / rate
-    if "camera" in given:
-        values |= {"camera": given["camera"], "observation_mode": "rgbd+state"}
+    if camera := given.get("camera"):
+        cameras = parse_yaml(camera.encode(), "camera:=") if camera.startswith("[") else camera
+        values |= {"camera": cameras, "observation_mode": "rgbd+state"}
     if not real:
         values |= {
             "backend": "ros2",

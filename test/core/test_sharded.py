@@ -32,7 +32,7 @@ def play(backend, home):
             target[:, :5] += rng.uniform(-0.1, 0.1, (len(home), 5))
             states.append(backend.advance(Command(target)))
             states.append(backend.reset(rng.random(len(home)) < 0.3, InitialState(home)))
-        assert backend.capture(depth=False) is None
+        assert backend.capture(setup.camera, depth=False) is None
         return [state[:2] for state in (*states, backend.read())]
 
 
@@ -68,7 +68,7 @@ class Stack(MujocoBackend):
         self.faulted = command.target[0, 0] > 0.1
         return super().advance(command)._replace(faults={0: STUCK} if self.faulted else {})
 
-    def capture(self, depth):
+    def capture(self, camera, depth):
         return Images(np.full((1, 2, 2, 3), self.faulted), np.ones((1, 2, 2)) if depth else None)
 
 
@@ -78,7 +78,7 @@ def test_a_fault_belongs_to_its_arm_until_the_reset_and_the_others_go_on():
         target = home.copy()
         target[1, 0] = 0.2
         assert backend.advance(Command(target)).faults == {1: STUCK}
-        assert backend.capture(depth=True).rgb[:, 0, 0, 0].tolist() == [False, True, False]
+        assert backend.capture(setup.camera, depth=True).rgb[:, 0, 0, 0].tolist() == [0, 1, 0]
         target[:, 0] = -0.05
         state = backend.advance(Command(target))
         assert state.faults == {1: STUCK}

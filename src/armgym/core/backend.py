@@ -6,7 +6,7 @@ from typing import Any, NoReturn
 from armgym.arrays import Mask
 from armgym.core.values import Command, InitialState, State
 from armgym.errors import BackendError, CopyError
-from armgym.model.camera import Images
+from armgym.model.camera import Camera, Images
 
 _NOT_IN_PROCESS = "get_state and set_state need backend='mujoco' or backend='gazebo'"
 
@@ -29,8 +29,8 @@ class Backend(ABC):
     def read(self) -> State:
         """The state now, without moving anything."""
 
-    def capture(self, depth: bool) -> Images | None:
-        """The camera's frame of the last state. With `None`, the robot layer renders one."""
+    def capture(self, camera: Camera, depth: bool) -> Images | None:
+        """A camera's frame of the last state. With `None`, the robot layer renders one."""
         return None
 
     def get_state(self) -> Any:

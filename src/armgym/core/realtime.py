@@ -7,7 +7,7 @@ from typing import Any
 from armgym.arrays import Mask
 from armgym.core.backend import Backend
 from armgym.core.values import Command, InitialState, State
-from armgym.model.camera import Images
+from armgym.model.camera import Camera, Images
 
 
 def sleep_until(moment: float) -> None:
@@ -72,9 +72,9 @@ class RealtimeBackend(Backend):
         """The simulator's state."""
         return self._simulator.read()
 
-    def capture(self, depth: bool) -> Images | None:
+    def capture(self, camera: Camera, depth: bool) -> Images | None:
         """The simulator's frame."""
-        return self._simulator.capture(depth)
+        return self._simulator.capture(camera, depth)
 
     def get_state(self) -> Any:
         """The simulator's."""

@@ -1,7 +1,7 @@
 """All that is known of a batch of arms before anything starts."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -11,6 +11,7 @@ from armgym.arrays import Array
 from armgym.core.values import InitialState
 from armgym.errors import ConfigError
 from armgym.model.camera import Camera
+from armgym.model.camera_rig import load_rig
 from armgym.model.robot import Robot
 from armgym.model.safety import Bodies, Safety
 from armgym.model.scene import Scene
@@ -26,7 +27,7 @@ class Setup:
     Attributes:
         scene: What stands on the table: the task's own scene, and the configuration's obstacles.
         count: How many arms, each in a world of its own.
-        camera: The camera that runs, if one does.
+        cameras: Those that run, by name and in order.
         bodies: For planning: where one env's movable solids are now.
     """
 
@@ -35,7 +36,7 @@ class Setup:
     options: Options
     scene: Scene
     count: int = 1
-    camera: Camera | None = None
+    cameras: Mapping[str, Camera] = field(default_factory=dict)
     bodies: Bodies | None = None
 
     @classmethod
@@ -49,14 +50,18 @@ class Setup:
         """Read the files that `options` name. `task_scene` is given the configuration."""
         robot = Robot(options.robot)
         config = config_type.load(options.config, robot.name, robot.profile.config)
-        camera = Camera.load(options.camera, config.image_size)
-        camera = camera.with_frames_unlike(robot.kinematics.links)
+        cameras = load_rig(options.cameras, robot, config.image_size)
         runs = options.observes_images or options.use_kinect
         config = config.strict() if options.real else config
         scene = task_scene(config).with_fixed(config.obstacles)
         if options.real and scene.objects:
             raise ConfigError("a real arm cannot see this task's objects: use a simulated id")
-        return cls(robot, config, options, scene, count, camera if runs else None)
+        return cls(robot, config, options, scene, count, cameras if runs else {})
+
+    @property
+    def camera(self) -> Camera | None:
+        """The first camera, if any run."""
+        return next(iter(self.cameras.values()), None)
 
     @cached_property
     def safety(self) -> Safety:

@@ -14,7 +14,7 @@ from armgym.arrays import Mask
 from armgym.core.backend import Backend
 from armgym.core.setup import Setup
 from armgym.core.values import Command, InitialState, State
-from armgym.model.camera import Images
+from armgym.model.camera import Camera, Images
 from armgym.workers import Worker
 
 Start = Callable[[Setup], Backend]
@@ -68,9 +68,9 @@ class Sharded(Backend):
         """Every shard's state."""
         return self._update("read", range(len(self._shards)))
 
-    def capture(self, depth: bool) -> Images | None:
+    def capture(self, camera: Camera, depth: bool) -> Images | None:
         """The shards' own frames, if they have cameras."""
-        frames = self._ask_all("capture", itertools.repeat((depth,)))
+        frames = self._ask_all("capture", itertools.repeat((camera, depth)))
         return None if frames[0] is None else Images(*self._joined(frames))
 
     def get_state(self) -> Any:

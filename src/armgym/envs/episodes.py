@@ -55,7 +55,7 @@ def row(observation: Any, env: int) -> Any:
 
 
 class Episodes:
-    """A task, its arms and their camera. The constructor starts nothing.
+    """A task, its arms and their cameras. The constructor starts nothing.
 
     Args:
         task: The task's class, or its `"module:Class"`.
@@ -185,7 +185,7 @@ class Episodes:
             return None
         if self.arm.backend is None:
             raise self._reset_needed("render")
-        frames = self.sensor.capture(self.task.marker, depth=False).rgb
+        frames = self.sensor.render(self.task.marker)
         if options.render_mode == "rgb_array":
             return frames
         if self._window is None:

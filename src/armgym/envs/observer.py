@@ -1,4 +1,4 @@
-"""Pack a task's readings, and the camera's images, into observations."""
+"""Pack a task's readings, and the cameras' images, into observations."""
 
 from typing import Any
 
@@ -60,8 +60,5 @@ class Observer:
         if self._goals:
             parts["achieved_goal"], parts["desired_goal"] = self._goals.observed_goals()
         if "rgb_image" in self._boxes:
-            images = self._sensor.capture(self._task.marker, self._depth)
-            parts["rgb_image"] = images.rgb
-            if self._depth:
-                parts["depth_image"] = images.depth
+            parts |= self._sensor.observe(self._task.marker, self._depth)
         return parts if len(parts) > 1 else parts.popitem()[1]

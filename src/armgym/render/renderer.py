@@ -1,4 +1,4 @@
-"""Draw the camera's view of any joint state with MuJoCo's renderer."""
+"""Draw a camera's view of any joint state with MuJoCo's renderer."""
 
 from functools import partial
 from typing import Any
@@ -10,6 +10,7 @@ from armgym import forks
 from armgym.arrays import Array
 from armgym.core import Setup
 from armgym.model.camera import FAR, NEAR, Camera, Images
+from armgym.model.camera_rig import carrier
 from armgym.model.world import World
 from armgym.render.canvas import Canvas
 from armgym.sim.mujoco.spec import VISUAL_GROUP, build_spec
@@ -100,8 +101,10 @@ def start_renderer(setup: Setup, camera: Camera) -> Renderer | WorkerRenderer:
 def _lit_model(setup: Setup, camera: Camera) -> Any:
     """The visible scene as an `MjModel`, with the camera and the world file's light."""
     spec, world = build_spec(setup, visible=True), World()
-    _, left, up = camera.pose[:3, :3].T
-    lens = spec.worldbody.add_camera(pos=camera.position, xyaxes=[*-left, *up])
+    joint, link, pose = carrier(camera, setup.robot, range(len(setup.robot.joints)))
+    _, left, up, position = pose[:3].T
+    body = spec.body(link) if joint else spec.worldbody
+    lens = body.add_camera(pos=position, xyaxes=[*-left, *up])
     lens.fovy = np.degrees(camera.angles[1])
     spec.worldbody.add_light(
         type=mujoco.mjtLightType.mjLIGHT_DIRECTIONAL,

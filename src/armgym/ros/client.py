@@ -7,7 +7,7 @@ from typing import Any
 from armgym.arrays import Mask
 from armgym.core import Backend, Command, InitialState, Setup, State
 from armgym.errors import BackendError, DeadlineError
-from armgym.model.camera import Images
+from armgym.model.camera import Camera, Images
 from armgym.ros import domains, locks, messages
 from armgym.ros.blocking_node import BlockingNode, GoalClient
 from armgym.ros.cameras.feed import CameraFeed
@@ -41,7 +41,7 @@ class Client(Backend):
     def __init__(self, setup: Setup) -> None:
         self.setup, self.stamp_ns = setup, 0
         self.stack: PrivateStack | None = None
-        self._feeds: dict[bool, CameraFeed] = {}
+        self._feeds: dict[tuple[Camera, bool], CameraFeed] = {}
         self._timeout = STEP_TIMEOUT + setup.options.period
         with contextlib.ExitStack() as cleanup:
             if setup.options.attach:
@@ -80,14 +80,18 @@ class Client(Backend):
         """The arm node's `read` service."""
         return self._unpack(self.ros.ask(Read, "arm/read", Read.Request(), self._timeout))
 
-    def capture(self, depth: bool) -> Images | None:
-        """The frame on the camera's topics that goes with the last state."""
-        if not self.setup.camera:
+    def capture(self, camera: Camera, depth: bool) -> Images | None:
+        """The frame on the camera's topics that goes with the last state.
+
+        A real camera's frames can be fitted to any size, but Gazebo draws only `image_size`.
+        """
+        options, running = self.setup.options, self.setup.cameras.values()
+        if not (running if options.real else camera in running):
             return None
-        depth = depth or self.setup.options.observation_mode == "rgbd+state"
-        if depth not in self._feeds:
-            self._feeds[depth] = CameraFeed(self.ros.node, self.setup.camera, depth, self.ros.wait)
-        return self._feeds[depth].frame(self.stamp_ns, exact=not self.setup.options.real)
+        depth = depth or (options.observation_mode == "rgbd+state" and camera in running)
+        if (camera, depth) not in self._feeds:
+            self._feeds[camera, depth] = CameraFeed(self.ros.node, camera, depth, self.ros.wait)
+        return self._feeds[camera, depth].frame(self.stamp_ns, exact=not options.real)
 
     def close(self) -> None:
         """Give the arm up, and end a private stack."""

@@ -29,7 +29,9 @@ class Parameters(Settings):
     config: str = Field("", description="A configuration file")
     scene: str = Field("", description="A file with the objects, obstacles and markers of a task")
     servos: Literal["ideal", "compliant"] = Field("ideal", description="Of a simulated arm")
-    camera: str = Field("", description="The simulated camera that runs: a name, or its file")
+    camera: str | list[str] = Field(
+        "", description="The simulated camera that runs, as a name or a file, or a list of them"
+    )
     environment_loop_rate: Positive = Field(10.0, description="Loop periods a second")
     action_speed: NonNegative = Field(0.0, description="Seconds for a move; 0 is one period")
     realtime_mode: bool = Field(False, description="Run on the wall clock")

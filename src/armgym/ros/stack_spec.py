@@ -26,7 +26,7 @@ class StackSpec(Settings):
     realtime_mode: bool
     environment_loop_rate: float
     action_speed: float
-    camera: Camera | None
+    cameras: dict[str, Camera]
     config: Config
     scene: Scene
     servos: Literal["ideal", "compliant"]
@@ -48,7 +48,7 @@ class StackSpec(Settings):
             realtime_mode=options.realtime_mode,
             environment_loop_rate=options.environment_loop_rate,
             action_speed=options.move_time,
-            camera=setup.camera,
+            cameras=dict(setup.cameras),
             config=Config.model_construct(**shared),
             scene=scene,
             servos="compliant" if setup.compliant and not options.real else "ideal",
@@ -82,8 +82,11 @@ class StackSpec(Settings):
                 problems.append("the stack has another scene")
             if env.config.gazebo_time_step not in (None, self.config.gazebo_time_step):
                 problems.append("the stack has another gazebo_time_step")
-            if env.camera and not (self.camera and _same_view(self.camera, env.camera)):
-                problems.append("the stack does not run the env's camera (see camera:=)")
+            problems += [
+                f"the stack does not run the env's camera {name} (see camera:=)"
+                for name, camera in env.cameras.items()
+                if not any(_same_view(camera, own) for own in self.cameras.values())
+            ]
         advice = "; give both the same id, arguments and configuration"
         return "; ".join(problems) + advice if problems else None
 

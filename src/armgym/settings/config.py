@@ -161,6 +161,7 @@ class Config(Settings):
     gazebo_time_step: Annotated[Number, Field(ge=1e-5)] | None
     randomisation: Randomisation
     image_size: tuple[Pixels, Pixels] | None
+    render_size: tuple[Pixels, Pixels] | None
 
     @model_validator(mode="after")
     def _boxes_are_ordered(self) -> Self:

@@ -6,17 +6,33 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, PlainValidator, model_validator
+from pydantic import BeforeValidator, Field, PlainValidator, model_validator
 
 from armgym.settings.checking import Positive, Settings, Source
 
 Seconds = Annotated[Positive, Field(le=60)]
+
+MAX_CAMERAS = 8
 
 
 def _source(value: object) -> object:
     if value is None or isinstance(value, str | os.PathLike | Mapping):
         return value
     raise ValueError(f"should be a path or a mapping, not {value!r:.80}")
+
+
+def _cameras(value: object) -> str | tuple[str, ...]:
+    """One camera's name or path, or a tuple of several."""
+    given = value if isinstance(value, list | tuple) else [value]
+    if not 1 <= len(given) <= MAX_CAMERAS:
+        raise ValueError(f"should list 1 to {MAX_CAMERAS} cameras, not {len(given)}")
+    if not all(isinstance(one, str | Path) for one in given):
+        raise ValueError(f"should be a name, a path or a list of them, not {value!r:.80}")
+    names = [Path(one).stem for one in given]
+    for name in names:
+        if names.count(name) > 1:
+            raise ValueError(f"two cameras are called {name!r}: list each once, or rename a file")
+    return tuple(map(str, given)) if len(given) > 1 else str(given[0])
 
 
 class Options(Settings):
@@ -26,7 +42,7 @@ class Options(Settings):
     robot: str | Path = "rx200"
     real: bool = False
     goal_conditioned: bool = False
-    camera: str = "kinect"
+    camera: Annotated[str | tuple[str, ...], BeforeValidator(_cameras)] = "kinect"
 
     # Where it runs
     backend: Literal["auto", "ros2", "gazebo", "mujoco"] = "auto"
@@ -81,9 +97,10 @@ class Options(Settings):
                 "gazebo_gui=True needs a Gazebo of the env's own: use gui:=true on a launched "
                 "stack, or render_mode='human' on any backend"
             )
-        kinect = Path(self.camera).stem == "kinect"  # a run folder has its own copy of the file
+        kinect = "kinect" in self.cameras
         if self.use_kinect and not kinect:
-            raise ValueError(f"use_kinect=True, but this id has the {self.camera} in its place")
+            others = " and ".join(self.cameras)
+            raise ValueError(f"use_kinect=True, but this id has the {others} in its place")
         if self.use_kinect is False and kinect and self.observes_images:
             raise ValueError(f"observation_mode={self.observation_mode!r} needs use_kinect=True")
         return self
@@ -107,6 +124,12 @@ class Options(Settings):
     def move_time(self) -> float:
         """Seconds of each loop period in which the arm moves."""
         return min(self.ramp_time, self.period)
+
+    @property
+    def cameras(self) -> dict[str, str]:
+        """The entries of `camera` in order, by name. A file's is its own without the suffix."""
+        sources = [self.camera] if isinstance(self.camera, str) else self.camera
+        return {Path(source).stem: source for source in sources}
 
     @property
     def observes_images(self) -> bool:

@@ -20,7 +20,7 @@ from tf_transformations import quaternion_matrix
 import armgym  # noqa: F401
 from armgym.errors import BackendError
 from armgym.ros.cameras.feed import CameraFeed
-from armgym.ros.cameras.gazebo import GazeboCamera
+from armgym.ros.cameras.gazebo import GazeboCameras
 from armgym.sim.gazebo.sdf import SdfWorld
 from armgym.sim.gazebo.server import Server
 
@@ -42,7 +42,7 @@ def main():
             rclpy.spin_once(node, timeout_sec=0.02)
 
     scene = SdfWorld(setup, TICK, visible=True)
-    camera = GazeboCamera(node, setup, scene)
+    camera = GazeboCameras(node, setup, scene)
     server = Server(scene)
     server.run(TICKS - 1)
     camera.start(server)

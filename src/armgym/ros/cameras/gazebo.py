@@ -1,9 +1,10 @@
-"""Gazebo's own camera, with its ROS topics and TF frames."""
+"""Gazebo's own cameras, with their ROS topics and TF frames."""
 
 import math
 import os
 import tempfile
 import time
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -40,21 +41,24 @@ _PROFILE = "FASTRTPS_DEFAULT_PROFILES_FILE"
 _OPTICAL_RPY = (-math.pi / 2, 0, -math.pi / 2)
 
 
-class GazeboCamera:
-    """Adds `setup.camera` to a visible `scene`, and starts the bridge for it.
+class GazeboCameras:
+    """Adds `setup.cameras` to a visible `scene`, and starts one bridge for them.
 
-    After `start`, each whole loop period of simulated time ends with a frame stamped with it.
+    After `start`, each whole loop period of simulated time ends with frames stamped with it.
     """
 
     def __init__(self, node: Any, setup: Setup, scene: SdfWorld) -> None:
-        assert setup.camera and scene.visible, "a camera needs a visible scene"  # noqa: PT018
-        self._node, self._camera = node, setup.camera
-        self._ticks = sensors.add_camera(scene, self._camera, setup.options.period)
+        assert scene.visible, "a camera needs a visible scene"
+        cameras, base_link = list(setup.cameras.values()), setup.robot.kinematics.base_link
+        self._node = node
+        self._image_topics = [name for one in cameras for name in (one.rgb_topic, one.depth_topic)]
+        self._ticks = sensors.add_cameras(scene, cameras, setup.options.period)
         self._config = tempfile.NamedTemporaryFile("w", suffix=".yaml")  # noqa: SIM115
-        yaml.safe_dump(_routes(self._camera), self._config)
-        self._bridge = _start_bridge(self._camera, self._config.name, node.get_namespace())
+        routes = [route for index, one in enumerate(cameras) for route in _routes(index, one)]
+        yaml.safe_dump(routes, self._config)
+        self._bridge = _start_bridge(self._image_topics, self._config.name, node.get_namespace())
         self._tf = StaticTransformBroadcaster(node)
-        self._tf.sendTransform(_frames(self._camera, setup.robot.kinematics.base_link))
+        self._tf.sendTransform([frame for one in cameras for frame in _frames(one, base_link)])
 
     def start(self, server: Server) -> None:
         """Run whole loop periods until frames come through. Gazebo draws only for a subscriber."""
@@ -68,7 +72,7 @@ class GazeboCamera:
         )
         executor = SingleThreadedExecutor(context=context)
         executor.add_node(probe)
-        seen: dict[str, list[Any]] = {self._camera.rgb_topic: [], self._camera.depth_topic: []}
+        seen: dict[str, list[Any]] = {topic: [] for topic in self._image_topics}
         for topic, frames in seen.items():
             probe.create_subscription(Image, topic, frames.append, EVERY_FRAME, raw=True)
         deadline = time.monotonic() + START_TIMEOUT
@@ -97,14 +101,14 @@ class GazeboCamera:
         self._node.destroy_publisher(self._tf.pub_tf)
 
 
-def _routes(camera: Camera) -> list[dict[str, Any]]:
-    """The bridge's configuration. Each image topic has its `camera_info` beside it."""
+def _routes(index: int, camera: Camera) -> list[dict[str, Any]]:
+    """The bridge's entries for one camera. Each image topic has its `camera_info` beside it."""
     images = {camera.rgb_topic: "image", camera.depth_topic: "depth_image"}
     infos = {info_topic(topic): "camera_info" for topic in images}
     return [
         {
             "ros_topic_name": topic,
-            "gz_topic_name": f"{sensors.TOPIC}/{source}",
+            "gz_topic_name": f"{sensors.topic(index)}/{source}",
             "ros_type_name": f"sensor_msgs/msg/{kind}",
             "gz_type_name": f"gz.msgs.{kind}",
             "direction": "GZ_TO_ROS",
@@ -115,11 +119,11 @@ def _routes(camera: Camera) -> list[dict[str, Any]]:
     ]
 
 
-def _start_bridge(camera: Camera, config: str, namespace: str) -> Child:
+def _start_bridge(image_topics: Iterable[str], config: str, namespace: str) -> Child:
     program = Path(get_package_prefix("ros_gz_bridge"), "lib/ros_gz_bridge/parameter_bridge")
     # The bridge reads its configuration on the first heartbeat, which is in milliseconds.
     parameters = {"config_file": config, "subscription_heartbeat": 100}
-    for topic in (camera.rgb_topic, camera.depth_topic):
+    for topic in image_topics:
         parameters[f"qos_overrides.{topic}.publisher.durability"] = "transient_local"
     command = [
         str(program),
@@ -138,7 +142,7 @@ def _start_bridge(camera: Camera, config: str, namespace: str) -> Child:
 def _frames(camera: Camera, base_link: str) -> list[Any]:
     frames = []
     for parent, child, position, rpy in (
-        (base_link, camera.frame, camera.position, camera.rpy),
+        (camera.link or base_link, camera.frame, camera.position, camera.rpy),
         (camera.frame, camera.optical_frame, (0, 0, 0), _OPTICAL_RPY),
     ):
         frame = TransformStamped(child_frame_id=child)

@@ -75,9 +75,9 @@ class GazeboArm(Ros2ControlArm):
 
         self._camera = None
         if setup.camera:
-            from armgym.ros.cameras.gazebo import GazeboCamera
+            from armgym.ros.cameras.gazebo import GazeboCameras
 
-            self._camera = GazeboCamera(node, setup, scene)
+            self._camera = GazeboCameras(node, setup, scene)
         # Without a description the plugin would block for ever.
         described = "robot_state_publisher to publish robot_description"
         self.ros.wait(lambda: node.count_publishers("robot_description"), START_TIMEOUT, described)
