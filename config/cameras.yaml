@@ -28,10 +28,10 @@ zed2:  # the left eye
 # and of a held cube is beyond the near plane.
 wrist:
   size: [640, 480]
-  field_of_view: 72
+  field_of_view: 87
   end_effector: true
-  position: [-0.06, 0, 0.07]
-  rpy: [0, 0.6, 0]
+  position: [-0.065, 0, 0.08]
+  rpy: [0, 0.52, 0]
   frame: wrist_camera
   rgb_topic: /wrist_camera/rgb/image_raw
   depth_topic: /wrist_camera/depth/image_raw

@@ -3,30 +3,31 @@
 from pathlib import Path
 
 import gymnasium
-import numpy as np
 from matplotlib.figure import Figure
 
-import armgym  # noqa: F401
+import armgym
 
 PICTURE = Path(__file__).resolve().parents[1] / "docs/media/cameras.png"
 
 
-def observe(name, size=None):
-    arguments = {"observation_mode": "rgbd+state", "config": {"image_size": size}}
-    with gymnasium.make(name, backend="mujoco", **arguments) as env:
-        env.reset(options={"goal": (0.22, -0.14, 0.2)})
-        for _ in range(15):
-            observation, *_ = env.step(np.array([1, 0, 0.1, 0.5, 0], np.float32))
+def observe():
+    """The scripted expert, with the cube on its way up."""
+    arguments = {"camera": ["kinect", "zed2", "wrist"], "observation_mode": "rgbd+state"}
+    with gymnasium.make("RX200PnPSim-v0", backend="mujoco", **arguments) as env:
+        expert, task = armgym.Expert(env), env.unwrapped.task
+        observation, _ = env.reset(options={"cube": (0.27, 0.06, 0), "goal": (0.28, -0.1, 0.12)})
+        while task.cube[0, 2] < 0.05:
+            observation, *_ = env.step(expert(observation))
     return observation
 
 
 def main():
-    kinect = observe("RX200ReacherSim-v0")
+    seen = observe()
     panels = {
-        "Kinect, 640 × 480": kinect["rgb_image"],
-        "Its depth, 0.7 to 2 m": kinect["depth_image"],
-        "ZED 2, 1280 × 720": observe("RX200Zed2ReacherSim-v0")["rgb_image"],
-        "Kinect, 84 × 84": observe("RX200ReacherSim-v0", (84, 84))["rgb_image"],
+        "Kinect, 640 × 480": seen["rgb_image"],
+        "Its depth, 0.7 to 2 m": seen["depth_image"],
+        "ZED 2, 1280 × 720": seen["zed2_rgb_image"],
+        "Wrist, 640 × 480": seen["wrist_rgb_image"],
     }
     figure = Figure((13, 2.9), layout="constrained")
     widths = [image.shape[1] / image.shape[0] for image in panels.values()]

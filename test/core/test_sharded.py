@@ -9,11 +9,12 @@ from armgym.core import Command, InitialState, Setup
 from armgym.core.sharded import Sharded
 from armgym.errors import BackendError, FaultError
 from armgym.failure import Failure
-from armgym.model.camera import Images
+from armgym.model.camera import Camera, Images
 from armgym.settings.options import Options
 from armgym.sim.mujoco.backend import MujocoBackend
 from support.batches import assert_same
 
+CAMERA = Camera.load("kinect")
 STUCK = Failure("stuck", "the waist is stuck", recoverable=False)
 
 
@@ -32,7 +33,7 @@ def play(backend, home):
             target[:, :5] += rng.uniform(-0.1, 0.1, (len(home), 5))
             states.append(backend.advance(Command(target)))
             states.append(backend.reset(rng.random(len(home)) < 0.3, InitialState(home)))
-        assert backend.capture(setup.camera, depth=False) is None
+        assert backend.capture(CAMERA, depth=False) is None
         return [state[:2] for state in (*states, backend.read())]
 
 
@@ -78,7 +79,7 @@ def test_a_fault_belongs_to_its_arm_until_the_reset_and_the_others_go_on():
         target = home.copy()
         target[1, 0] = 0.2
         assert backend.advance(Command(target)).faults == {1: STUCK}
-        assert backend.capture(setup.camera, depth=True).rgb[:, 0, 0, 0].tolist() == [0, 1, 0]
+        assert backend.capture(CAMERA, depth=True).rgb[:, 0, 0, 0].tolist() == [0, 1, 0]
         target[:, 0] = -0.05
         state = backend.advance(Command(target))
         assert state.faults == {1: STUCK}

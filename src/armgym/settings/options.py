@@ -21,7 +21,7 @@ def _source(value: object) -> object:
     raise ValueError(f"should be a path or a mapping, not {value!r:.80}")
 
 
-def _cameras(value: object) -> str | tuple[str, ...]:
+def _cameras(value: Any) -> str | tuple[str, ...]:
     """One camera's name or path, or a tuple of several."""
     given = value if isinstance(value, list | tuple) else [value]
     if not 1 <= len(given) <= MAX_CAMERAS:

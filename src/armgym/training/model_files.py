@@ -1,4 +1,4 @@
-"""A run's own copy of its robot and its camera."""
+"""A run's own copy of its robot and its cameras."""
 
 import hashlib
 import json
@@ -13,6 +13,7 @@ from armgym.errors import ConfigError
 from armgym.model.camera import Camera
 from armgym.model.robot import Robot
 from armgym.model.standalone import standalone_files
+from armgym.settings.options import Options
 
 PREFIX = "model-"
 
@@ -29,10 +30,16 @@ class ModelFiles:
 
     @classmethod
     def of(cls, arguments: Mapping[str, Any]) -> Self:
-        """Copy the `robot` and the `camera` that an env's arguments name."""
-        robot, camera = arguments["robot"], arguments["camera"]
-        values = Camera.load(camera).model_dump(mode="json", exclude={"native_size"})
-        return cls({**_robot(Robot(robot)), f"camera/{Path(camera).stem}.yaml": _yaml(values)})
+        """Copy the `robot` and each `camera` that an env's arguments name.
+
+        The cameras go into `camera/`, `camera_2/` and so on, so their order is in the digest.
+        """
+        files = _robot(Robot(arguments["robot"]))
+        cameras = Options.checked({"camera": arguments["camera"]}, "arguments").cameras
+        for place, (name, source) in enumerate(cameras.items(), 1):
+            folder = "camera" if place == 1 else f"camera_{place}"
+            files[f"{folder}/{name}.yaml"] = _camera(Camera.load(source))
+        return cls(files)
 
     @classmethod
     def read(cls, folder: Path) -> Self:
@@ -47,10 +54,10 @@ class ModelFiles:
         return PREFIX + hashlib.sha256(repr(digests).encode()).hexdigest()[:12]
 
     @property
-    def arguments(self) -> dict[str, str]:
+    def arguments(self) -> dict[str, Any]:
         """`robot` and `camera` for an env, as paths from the run folder."""
-        camera = next(path for path in self.files if path.startswith("camera/"))
-        return {"robot": f"{self.name}/robot.yaml", "camera": f"{self.name}/{camera}"}
+        paths = sorted(f"{self.name}/{path}" for path in self.files if path.startswith("camera"))
+        return {"robot": f"{self.name}/robot.yaml", "camera": paths if len(paths) > 1 else paths[0]}
 
     def write(self, folder: Path) -> None:
         """Write the files into `folder`, and onto the disk."""
@@ -62,11 +69,24 @@ class ModelFiles:
                 os.fsync(file.fileno())
 
 
+def inside(folder: Path, stored: str | list[str]) -> str | list[str]:
+    """One of `ModelFiles.arguments`, as absolute paths in the run `folder`."""
+    if isinstance(stored, list):
+        return [str(folder.absolute() / str(path)) for path in stored]
+    return str(folder.absolute() / stored)
+
+
 def _robot(robot: Robot) -> dict[str, bytes]:
     """Its file, its description as plain URDF, and its meshes and textures."""
     files = {str(path): data for path, data in standalone_files(robot.to_store()).items()}
     profile = robot.profile.model_dump(mode="json", exclude={"xacro_arguments", "packages"})
     return files | {"robot.yaml": _yaml(profile | {"description": "robot.urdf"})}
+
+
+def _camera(camera: Camera) -> bytes:
+    """Its file, which names a mount only if that is not the base."""
+    unused = {key for key in ("link", "end_effector") if not getattr(camera, key)}
+    return _yaml(camera.model_dump(mode="json", exclude={"native_size", *unused}))
 
 
 def _read(path: Path) -> bytes:

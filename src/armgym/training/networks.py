@@ -39,28 +39,33 @@ class Features(BaseFeaturesExtractor):
         super().__init__(observation_space, size + IMAGE_FEATURES * ("rgb_image" in shapes))
         self._goal_unit = goal_unit
         self._products = products if self._state == "observation" else []
-        if "rgb_image" in shapes:
+        # Each camera's prefix. Their pictures are stacked as the channels of one.
+        self._cameras = sorted(
+            key.removesuffix("rgb_image") for key in shapes if key.endswith("rgb_image")
+        )
+        if self._cameras:
             channels, *sides = shapes["rgb_image"]
-            picture = spaces.Box(0, 1, (channels + ("depth_image" in shapes), *sides))
+            channels = (channels + ("depth_image" in shapes)) * len(self._cameras)
+            picture = spaces.Box(0, 1, (channels, *sides))
             self.cnn = NatureCNN(picture, IMAGE_FEATURES, normalized_image=True)
 
     def forward(self, observations: Any) -> Any:
         """Shape (batch, features_dim)."""
         if not isinstance(observations, dict):
             observations = {"observation": observations}
-        state = observations[self._state]
+        state = observations.get(self._state)
         for part, factor in self._products:
             state = state.clone()
             state[:, part] *= observations[self._state][:, factor]
-        parts = [state]
+        parts = [] if state is None else [state]
         if "desired_goal" in observations:
             way = observations["desired_goal"] - observations["achieved_goal"]
             parts.append(way / self._goal_unit)
-        if "rgb_image" in observations:
-            picture = observations["rgb_image"]
+        if self._cameras:
+            pictures = [observations[f"{camera}rgb_image"] for camera in self._cameras]
             if "depth_image" in observations:
-                picture = torch.cat([picture, observations["depth_image"][:, None] / FAR], dim=1)
-            parts.append(self.cnn(picture))
+                pictures += [observations[f"{c}depth_image"][:, None] / FAR for c in self._cameras]
+            parts.append(self.cnn(torch.cat(pictures, dim=1)))
         return torch.cat(parts, dim=1)
 
 
@@ -89,6 +94,8 @@ def policy_class(run: Manifest) -> tuple[Any, dict[str, Any]]:
                 f"training takes pictures of {least} to {most} pixels a side, not {width} x "
                 f"{height}: set `image_size: [84, 84]` in the configuration"
             )
+        if len({tuple(shape) for shape in run.policy_spec.shapes.values() if len(shape) == 3}) > 1:
+            raise ConfigError("training takes pictures of one size: set `image_size: [84, 84]`")
     return ALGORITHMS[recipe.algorithm].policy_aliases[name], keywords
 
 

@@ -1,6 +1,5 @@
 """What a policy needs of an env, as plain data that can be stored and compared."""
 
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -43,7 +42,7 @@ class PolicySpec(Settings):
         stated = {key: getattr(options, key) for key in MEANING + TIMING}
         stated["action_speed"] = options.ramp_time
         if options.observes_images:
-            stated["camera"] = Path(options.camera).stem
+            stated["camera"] = ", ".join(options.cameras)
         return cls(
             robot=robot.name,
             joints=list(robot.joints),

@@ -20,6 +20,7 @@ from armgym.errors import ConfigError
 from armgym.settings.checking import Number, Settings
 from armgym.training import env_arguments, format_1
 from armgym.training.env_arguments import FILES, NEVER_INHERITED
+from armgym.training.model_files import inside
 from armgym.training.policy_spec import PolicySpec
 from armgym.training.recipe import Recipe
 
@@ -72,7 +73,7 @@ class Manifest(Settings):
             )
         run = cls.checked(values, str(path))
         if run.resolved is not None:
-            for key, kind in {"robot": str, "camera": str, "config": dict}.items():
+            for key, kind in {"robot": (str,), "camera": (str, list), "config": (dict,)}.items():
                 if not isinstance(run.resolved.get(key), kind):
                     raise ConfigError(f"{path} is damaged: resolved.{key} is missing or wrong")
         return run
@@ -89,7 +90,7 @@ class Manifest(Settings):
         if self.resolved is None:
             moved = {key: given[key] for key in FILES if isinstance(given.get(key), str | Path)}
             return format_1.resolved(self.id, self.arguments | moved)
-        return self.resolved | {key: str(folder.absolute() / self.resolved[key]) for key in FILES}
+        return self.resolved | {key: inside(folder, self.resolved[key]) for key in FILES}
 
     def make_env(
         self,

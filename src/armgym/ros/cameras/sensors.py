@@ -98,4 +98,5 @@ def _match_colours(scene: SdfWorld) -> None:
 def _linearise(colour: ET.Element, gain: float) -> None:
     values = np.array((colour.text or "").split(), float)
     values[:3] = (values[:3] / gain) ** _GAMMA
+    values[3:] = 1 - (1 - values[3:]) ** (2 * _GAMMA)  # MuJoCo blends the far side in as well
     colour.text = " ".join(map(str, values))
