@@ -48,8 +48,8 @@ def test_tf_and_camera_info_locate_the_marker_in_a_moving_cameras_frames(tmp_pat
         with make(PLAIN, camera="wrist", delta_coeff=0.25, **joining) as env:  # one of the two
             env.reset(options={"goal": GOAL})
             pixels = []
-            for _ in range(8):
-                env.step(np.array((0, -0.25, 0.25, 0.5, 0), np.float32))
+            for _ in range(8):  # until the marker is in view, and clear of the fingers
+                env.step(np.array((0, -0.25, 0.25, 0.62, 0), np.float32))
             for _ in range(3):
                 rgb = env.step(np.array((0.2, 0, 0, 0, 0.2), np.float32))[0].astype(int)
                 now = Time(nanoseconds=env.unwrapped.arm.backend.stamp_ns)
