@@ -30,10 +30,8 @@ def test_the_picker_places_the_cube_only_by_correcting_its_aim(seed):
     assert summary["counters"]["retry_count"] == summary["failure_counts"]["grasp_miss"] >= 1
 
     stubborn = example.run(seed, render=False, corrects=False)
-    assert [failure.kind for failure in stubborn.failures()[-3:]] == [
-        *["grasp_miss"] * 2,
-        "timeout",
-    ]
+    kinds = [failure.kind for failure in stubborn.failures()]
+    assert kinds[-3:] == ["grasp_miss", "grasp_miss", "timeout"]
 
 
 def test_the_sketch_shows_the_cube_large_and_the_estimate_beside_it():

@@ -44,7 +44,7 @@ _EDGES = np.array([(a, a | bit) for a in range(8) for bit in (1, 2, 4) if not a 
 class Sketch:
     """Draws any task on any robot and backend, and remembers the end effector's paths.
 
-    It shows the whole arm, or for a task with objects, which are small, only the workspace.
+    It shows the whole arm. For a task with objects it shows the workspace, if that is smaller.
 
     Args:
         env: A single env, wrapped or not.
@@ -68,11 +68,11 @@ class Sketch:
         world, reach = World(arm.setup.scene), arm.robot.reach
         self._table, *self._obstacles = world.solid
         size = (WIDTH - PANEL) * FINE, HEIGHT * FINE
-        self._close_up = bool(arm.setup.scene.objects)
+        low, high = arm.setup.config.workspace_min.array, arm.setup.config.workspace_max.array
+        span = max(0.7 * float(np.linalg.norm(high - low)), 1.5 * (high - low)[2])
+        self._close_up = bool(arm.setup.scene.objects) and span < reach
         if self._close_up:  # from the front, to see between the fingers
-            low, high = arm.setup.config.workspace_min.array, arm.setup.config.workspace_max.array
-            span = max(0.7 * np.linalg.norm(high - low), 1.5 * (high - low)[2])
-            self._scenery = View(size, (low + high) / 2, float(span), PAPER, azimuth=-28)
+            self._scenery = View(size, (low + high) / 2, span, PAPER, azimuth=-28)
         else:
             self._scenery = View(size, reach * np.array([0.24, 0, 0.24]), 0.95 * reach, PAPER)
         self._table = replace(self._table, colour=(0.97, 0.89, 0.76))

@@ -10,7 +10,11 @@ STRIDE, TURN = 0.025, 0.25  # metres and radians for an action of 1
 
 
 class StackerConfig(Config):
-    defaults = {"workspace_min": {"z": FLOOR}, "finger_z_margin": 0.003}  # noqa: RUF012
+    defaults = {  # noqa: RUF012
+        "workspace_min": {"x": 0.13, "y": -0.2, "z": FLOOR},
+        "workspace_max": {"x": 0.34, "y": 0.2, "z": 0.16},
+        "finger_z_margin": 0.003,
+    }
 
 
 class StackerTask(Task):
