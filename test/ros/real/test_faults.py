@@ -260,21 +260,39 @@ class TestMockHardware(AnyDriver):
                 wait_for(lambda launch=launch: launch.poll() is not None)
                 assert "another stack runs" in launch.tail()
 
-    def test_a_real_id_reads_the_cameras_driver(self, rig):
-        images = rig.ros.node.create_publisher(Image, "/head_mount_kinect2/rgb/image_raw", 1)
-        frame = Image(width=64, height=48, step=192, encoding="rgb8", data=bytes([77]) * 48 * 192)
+    def test_a_real_id_reads_the_cameras_driver(self, rig, tmp_path):
+        (hand := tmp_path / "hand.yaml").write_text(
+            "{size: [64, 48], field_of_view: 80, end_effector: true, position: [0, 0, 0.1], "
+            "rpy: [0, 0, 0], frame: hand, rgb_topic: /hand/rgb, depth_topic: /hand/depth}"
+        )
+        streams = [
+            (
+                rig.ros.node.create_publisher(Image, topic, 1),
+                Image(width=w, height=h, step=3 * w, encoding="rgb8", data=[grey] * 3 * w * h),
+            )
+            for topic, w, h, grey in [
+                ("/hand/rgb", 64, 48, 33),
+                ("/head_mount_kinect2/rgb/image_raw", 32, 24, 77),
+            ]
+        ]
 
         def film(done):
             while not done.wait(0.03):
-                frame.header.stamp = rig.ros.node.get_clock().now().to_msg()
-                images.publish(frame)
+                for publisher, frame in streams:
+                    frame.header.stamp = rig.ros.node.get_clock().now().to_msg()
+                    publisher.publish(frame)
 
         camera = threading.Thread(target=film, args=[done := threading.Event()])
         camera.start()
+        modes = {"observation_mode": "rgb", "render_mode": "rgb_array"}
+        sizes = {"image_size": [32, 24], "render_size": [48, 16]}
         try:
-            with real_env(observation_mode="rgb", config={"image_size": [64, 48]}) as env:
+            with real_env(camera=[hand, "kinect"], config=sizes, **modes) as env:
                 env.reset(seed=0)
-                np.testing.assert_array_equal(env.step(np.zeros(5))[0], np.full((48, 64, 3), 77))
+                seen = env.step(np.zeros(5))[0]
+                np.testing.assert_array_equal(seen["rgb_image"], np.full((24, 32, 3), 33))
+                np.testing.assert_array_equal(seen["kinect_rgb_image"], np.full((24, 32, 3), 77))
+                np.testing.assert_array_equal(env.render(), np.full((16, 48, 3), 33))
         finally:
             done.set()
             camera.join()
