@@ -3,7 +3,8 @@
 from typing import NamedTuple
 
 FETCH, PANDA = "FetchReach-v4", "PandaReachJoints-v3"
-PEERS = (FETCH, PANDA)
+PICK_PEERS = "FetchPickAndPlace-v4", "PandaPickAndPlace-v3"
+PEERS = (FETCH, PANDA, *PICK_PEERS)
 
 
 class Case(NamedTuple):
@@ -14,6 +15,7 @@ class Case(NamedTuple):
         interface: `single`, `proxy`, `vector`, `sb3`, or `async` for Gymnasium's worker processes.
         actions: `joint` or `ee`.
         images: `rgb` or `rgbd`, with `-84` or `-full`.
+        task: `pick` for pick-and-place, or empty for reach.
     """
 
     subject: str
@@ -21,6 +23,7 @@ class Case(NamedTuple):
     envs: int = 1
     actions: str = "joint"
     images: str = ""
+    task: str = ""
 
     @property
     def name(self):
@@ -34,6 +37,10 @@ def _both_actions(backend, **sizes):
         for envs in counts
         for actions in ("joint", "ee")
     ]
+
+
+def pick(subject, interface="single", envs=1):
+    return Case(subject, interface, envs, "ee", task="pick")
 
 
 ONE_FETCH, TWO_FETCHES = Case(FETCH, actions="ee"), Case(FETCH, "async", 2, "ee")
@@ -60,6 +67,13 @@ CASES = [
         for images in ("rgb-84", "rgbd-84", "rgb-full")
     ),
     AGREEMENT,
+    *(pick(peer, *batch) for peer in PICK_PEERS for batch in ((), ("async", 2))),
+    pick("mujoco"),
+    pick("mujoco", "proxy"),
+    *(pick("mujoco", interface, envs) for interface in ("vector", "sb3") for envs in (8, 256)),
+    pick("gazebo"),
+    pick("gazebo", "vector", 8),
+    pick("ros2"),
 ]
 
 RATIOS = [
@@ -76,6 +90,13 @@ RATIOS = [
     ("`mujoco`, 84 × 84 RGB", Case("mujoco", images="rgb-84"), f"{FETCH} too", FETCH_IMAGES, 2),
 ]
 """A label, its case, another of each, and the least ratio of their rates that we aim for."""
+
+PICK_RATIOS = [
+    ("`mujoco`, one env", pick("mujoco"), "the faster peer", (), 3),
+    ("`mujoco`, 256 envs", pick("mujoco", "vector", 256), "it in 2 processes", ("async", 2), 6),
+    ("`gazebo`, one env", pick("gazebo"), "the faster peer", (), 0.8),
+]
+"""The same for pick-and-place, with the interface and the envs of the peers."""
 
 LEAST_EE_RATIO = 0.6
 MOST_FIRST_RESET = 4.0

@@ -8,7 +8,7 @@ import time
 from contextlib import closing
 from pathlib import Path
 
-from cases import FETCH, PEERS, Case
+from cases import PEERS, Case
 
 BEGAN = time.perf_counter()
 
@@ -16,7 +16,7 @@ import gymnasium  # noqa: E402 (importing is part of starting up)
 import numpy as np  # noqa: E402
 import psutil  # noqa: E402
 
-REACH = "RX200ReacherSim-v0"
+IDS = {"": "RX200ReacherSim-v0", "pick": "RX200PnPSim-v0"}
 ROUND = 101
 """Calls of `step` that are timed together: a whole episode of ours, or two of a peer's."""
 IMAGE_ROUND = 10
@@ -25,7 +25,7 @@ GAP_STEPS, GAP_EPISODES = 40, 10
 
 def make(case):
     if case.subject in PEERS:
-        id = f"{'gymnasium_robotics' if case.subject == FETCH else 'panda_gym'}:{case.subject}"
+        id = f"{'gymnasium_robotics' if 'Fetch' in case.subject else 'panda_gym'}:{case.subject}"
         if case.interface == "async":
             return gymnasium.make_vec(id, case.envs, "async")
         picture = {"render_mode": "rgb_array", "width": 84, "height": 84} if case.images else {}
@@ -41,10 +41,10 @@ def make(case):
     if case.interface == "sb3":
         from armgym.envs.sb3 import make_sb3_vec
 
-        return make_sb3_vec(REACH, case.envs, **arguments)
+        return make_sb3_vec(IDS[case.task], case.envs, **arguments)
     if case.interface == "vector":
-        return gymnasium.make_vec(REACH, case.envs, **arguments)
-    return (armgym if case.interface == "proxy" else gymnasium).make(REACH, **arguments)
+        return gymnasium.make_vec(IDS[case.task], case.envs, **arguments)
+    return (armgym if case.interface == "proxy" else gymnasium).make(IDS[case.task], **arguments)
 
 
 def stepper(case, env):

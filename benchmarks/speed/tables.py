@@ -12,15 +12,16 @@ from cases import PEERS, Case
 
 def report(results):
     """Every table that `results`, the figures of each `Case`, have rows for."""
-    timed = {case: figures for case, figures in results.items() if case != cases.AGREEMENT}
+    timed = {c: figures for c, figures in results.items() if c != cases.AGREEMENT and not c.task}
+    costs = "CPU µs/step", "Reset ms", "Start-up s", "Memory MB"
     sections = {
         "Against the aims": _table(["What", "Against", "Measured", "Aim", "Met"], _aims(results)),
         "State observations": _table(
-            [
-                *("Backend", "Interface", "Envs", "Steps/s", "With EE actions", "CPU µs/step"),
-                *("Reset ms", "Start-up s", "Memory MB"),
-            ],
+            ["Backend", "Interface", "Envs", "Steps/s", "With EE actions", *costs],
             _states(timed),
+        ),
+        "Pick-and-place": _table(
+            ["Backend", "Interface", "Envs", "Steps/s", *costs], _picks(results)
         ),
         "Images": _table(
             ["Backend", "RGB, 84 × 84", "RGB-D, 84 × 84", "RGB, full size"],
@@ -53,6 +54,11 @@ def _aims(results):
     for what, case, against, other, least in cases.RATIOS:
         if {case, other} <= results.keys():
             yield row(what, against, ratio(case, other), "×", least)
+    for what, case, against, batch, least in cases.PICK_RATIOS:
+        peers = [cases.pick(peer, *batch) for peer in cases.PICK_PEERS]
+        if {case, *peers} <= results.keys():
+            value = min(ratio(case, peer) for peer in peers)
+            yield row(f"Pick-and-place, {what}", against, value, "×", least)
     pairs = [(case._replace(actions="ee"), case) for case in results if case.actions == "joint"]
     if ratios := [ratio(ee, joint) for ee, joint in pairs if ee in results]:
         yield row("EE actions, at worst", "joint actions", min(ratios), "×", cases.LEAST_EE_RATIO)
@@ -76,13 +82,23 @@ def _aims(results):
 def _states(results):
     for case in dict.fromkeys(c._replace(actions="joint") for c in results if not c.images):
         joint, ee = results.get(case), results.get(case._replace(actions="ee"))
-        either = joint or ee
         yield (
             *(_subject(case.subject), case.interface, f"{case.envs:,}"),
             *(_number(figures["rate"]) if figures else "" for figures in (joint, ee)),
-            *map(_number, (1e6 * either["cpu"], 1e3 * either["reset"], either["start_up"])),
-            _number(either["memory"] / 1e6),
+            *_costs(joint or ee),
         )
+
+
+def _picks(results):
+    for case, figures in results.items():
+        if case.task:
+            where = _subject(case.subject), case.interface, f"{case.envs:,}"
+            yield *where, _number(figures["rate"]), *_costs(figures)
+
+
+def _costs(figures):
+    units = {"cpu": 1e6, "reset": 1e3, "start_up": 1, "memory": 1e-6}
+    return [_number(figures[name] * unit) for name, unit in units.items()]
 
 
 def _images(results):

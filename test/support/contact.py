@@ -8,6 +8,7 @@ import armgym
 PUSH, PICK = "RX200PushSim-v0", "RX200PnPSim-v0"
 BACKENDS = {"mujoco": (), "gazebo": ("gazebo",), "ros2": ("ros",)}
 """With the tiers that each needs."""
+OUT_OF_THE_WAY = {"cube": [0.34, 0.22, 0], "goal": [0.2, 0, 0.015]}
 
 
 def make(id=PICK, backend="mujoco", **arguments):
@@ -116,3 +117,24 @@ def fumbling(env, rng):
         return action
 
     return policy
+
+
+def free_actions(seed, steps):
+    """Random actions for pick-and-place, which stay clear of the cube in `OUT_OF_THE_WAY`."""
+    actions, y = np.random.default_rng(seed).uniform(-1, 1, (steps, 4)), 0
+    for action in actions:
+        action[1] *= -1 if y + action[1] > 5 else 1
+        y += action[1]
+    return actions
+
+
+def centred_push(env, seed):
+    """The actions and options of an 8 cm push along x or y, through the cube's centre."""
+    rng = np.random.default_rng(seed)
+    way = np.array([[1, 0], [-1, 0], [0, 1], [0, -1]])[rng.integers(4)]
+    cube = rng.uniform((0.23, -0.05), (0.25, 0.05)) - 0.04 * way
+    points = [(0.25, 0, 0.1), (*cube - 0.05 * way, 0.06), (*cube - 0.05 * way, 0.02)]
+    points += [(*cube + 0.05 * way, 0.02)] * 2
+    legs = zip(np.diff(points, axis=0), (10, 4, 10, 2), strict=True)
+    actions = np.vstack([np.tile(leg / steps / 0.025, (steps, 1)) for leg, steps in legs])
+    return actions, {"cube": [*cube, rng.uniform(-np.pi, np.pi)]}

@@ -2,6 +2,7 @@
 
 import xml.etree.ElementTree as ET
 from collections.abc import Collection, Mapping
+from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -143,7 +144,7 @@ class Robot:
         if profile.gripper:
             self.tool, self.gripper = self._with_gripper(profile.gripper)
 
-    @property
+    @cached_property
     def reach(self) -> float:
         """A distance from the base, in metres, that the end effector cannot exceed."""
         tip = self.kinematics.tree.tip

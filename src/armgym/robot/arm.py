@@ -126,8 +126,9 @@ class Arm:
     def holds(self, name: str) -> Mask:
         """Whether the fingers have closed on that object, going by the joints and its pose."""
         slot = self.setup.scene.slot(name)
-        assert self.bodies, "a scene with a slot has them"
-        held: Mask = np.count_nonzero(self.bodies.frame[:, slot : slot + 1], axis=1) > 0
+        if not self.bodies or slot >= len(self.setup.scene.objects):
+            raise ConfigError(f"{name} is no free object, so it cannot be held")
+        held: Mask = self.bodies.frame[:, slot] > 0
         return held
 
     def pointing_down(self, position: ArrayLike, yaw: float = 0, opening: float = 1) -> Array:
@@ -265,7 +266,7 @@ class Arm:
             state = self.start().advance(Command(target, marker, on_route, self._fault_count))
         elif not (state := self.start().read()).faults:
             raise ResetNeeded("the last reset() did not finish: call it again")
-        self._sent = target
+        self._sent[:] = target
         if len(state.faults) == self.count:
             self._halted = state
         self._measure(state)
