@@ -24,6 +24,8 @@ LISTEN = 1.0
 """Seconds over which the state rate is measured."""
 QUESTIONS = 4.0
 """Seconds for the driver to answer about every motor."""
+FEWEST_ANSWERS = 8
+"""About each motor in that time. With fewer, a missing reading says nothing of the motor."""
 LEAST_RATE = 25.0
 OLDEST_STATE = 0.1
 
@@ -62,7 +64,7 @@ def _through_driver(ros: "BlockingNode", setup: Setup, motors: MotorFile) -> Ite
     fault = health.fault(time.monotonic())
     if not driver.is_up():
         yield Finding("motors", False, "the joint states are not xs_sdk's, so no motor can be read")
-    elif not (driver.has_answered or health.has_readings):
+    elif (fault or not driver.has_answered) and health.answers < FEWEST_ANSWERS * len(motors.ids):
         problem = f"the driver is too busy to answer, as on a slow USB link: {FIX_LATENCY}"
         yield Finding("USB", False, problem)
     else:

@@ -141,7 +141,7 @@ class GuardNode(Node):
     def _problem(self) -> str | None:
         """A motor in alarm tells none of its settings, so then the alarm is what is reported."""
         failure = self._guard.arm_problem(time.monotonic())
-        seen = self._guard.states.rejection or self._driver.health.has_readings
+        seen = self._guard.states.rejection or self._driver.health.answers
         if failure and seen and not self._driver.has_answered:
             return failure.message
         return self._setup_problem() or (failure.message if failure else None)

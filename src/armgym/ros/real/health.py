@@ -10,10 +10,10 @@ class MotorHealth:
     Attributes:
         sags: Whether the servos fall short under load, so that the guard has to make up for it.
         goals: What the arm's servos are holding, shape (dof,), where that is known.
-        has_readings: Whether the driver has answered about any motor.
+        answers: How many times the driver has answered about a motor.
     """
 
-    sags = has_readings = False
+    sags, answers = False, 0
     goals: Array | None = None
 
     def failed_read(self, arm: Array) -> str | None:

@@ -64,7 +64,7 @@ class DynamixelHealth(MotorHealth):
 
     def note(self, now: float, motor: str, register: str, value: int | None) -> None:
         """Take the result of a read, which is `None` if it failed."""
-        self.has_readings = True
+        self.answers += 1
         self._misses[motor] = 0 if value is not None else self._misses[motor] + 1
         was_unconfirmed = (register, motor) in self._unconfirmed
         self._unconfirmed.discard((register, motor))
