@@ -62,8 +62,7 @@ def _free(env, seed):
 
 
 def _pick(env, seed):
-    """The expert's own actions on the first backend, for a cube at any yaw."""
-    return recorded(env, armgym.Expert(env), 50, seed)[0], None
+    return contact.open_loop_pick(env, seed)
 
 
 def _push(env, seed):

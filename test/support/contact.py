@@ -8,7 +8,7 @@ import armgym
 PUSH, PICK = "RX200PushSim-v0", "RX200PnPSim-v0"
 BACKENDS = {"mujoco": (), "gazebo": ("gazebo",), "ros2": ("ros",)}
 """With the tiers that each needs."""
-OUT_OF_THE_WAY = {"cube": [0.34, 0.22, 0], "goal": [0.2, 0, 0.015]}
+OUT_OF_THE_WAY = {"cube": [0.34, 0.21, 0], "goal": [0.2, 0, 0.015]}
 
 
 def make(id=PICK, backend="mujoco", **arguments):
@@ -138,3 +138,10 @@ def centred_push(env, seed):
     legs = zip(np.diff(points, axis=0), (10, 4, 10, 2), strict=True)
     actions = np.vstack([np.tile(leg / steps / 0.025, (steps, 1)) for leg, steps in legs])
     return actions, {"cube": [*cube, rng.uniform(-np.pi, np.pi)]}
+
+
+def open_loop_pick(env, seed):
+    """The actions and options of a pick, for a cube that is up to 0.1 rad askew."""
+    rng = np.random.default_rng(seed)
+    options = {"cube": rng.uniform((0.18, -0.1, -0.1), (0.28, 0.1, 0.1))}
+    return recorded(env, armgym.Expert(env), 35, seed, options)[0], options

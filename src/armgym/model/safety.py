@@ -11,7 +11,8 @@ from numpy.typing import ArrayLike
 
 from armgym.arrays import Array, Indices
 from armgym.failure import Failure
-from armgym.model.kernels import sweep
+from armgym.model.kernels import pressing, sweep
+from armgym.model.kernels.bodies import BOX, CYLINDER, SPHERE, arrange
 from armgym.model.kernels.sweep import RESOLUTION, SAFE, Bodies, Rules
 from armgym.model.kinematics import LEVEL_TOLERANCE
 from armgym.model.robot import Robot
@@ -26,6 +27,9 @@ logger = logging.getLogger(__name__)
 
 WORKSPACE_RULES = 6
 """The workspace's faces come first among the rules."""
+
+HOVER = 0.002
+"""Metres from a free object at which a finger that comes down on it stops."""
 
 
 class _Box(NamedTuple):
@@ -78,6 +82,9 @@ class Safety:
         boxes += [self._box(s.name, 0, s.pose, s.size) for s in scene.solids]
         self._boxes = boxes
         movable = len(scene.objects) + len(scene.obstacles)
+        self._objects = range(len(boxes) - movable, len(boxes) - len(scene.obstacles))
+        shapes = {"box": BOX, "cylinder": CYLINDER, "sphere": SPHERE}
+        self._shapes = np.array([shapes[one.shape] for one in scene.objects], np.int64)
         self._halves = np.array([one.size for one in scene.objects]).reshape(-1, 3) / 2
         self.bodies = Bodies(
             np.zeros((1, movable), np.int64), to_matrices(scene.poses[None, :movable])
@@ -102,7 +109,7 @@ class Safety:
             *itertools.compress(own, ~built_so),
             *self._scene(moving, range(links.stop, len(boxes)), config),
         ]
-        self._rules = self._pack(rules)
+        self._rules, self._rests = self._pack(rules), self._pack([*self._pressing(config)])
         self.pairs, self.about_objects = self._rules.pair, self._rules.state != 0
         self.failures = [rule.failure for rule in rules]
         self.failures.append(Failure("self_collision", "the safety check failed; see the log"))
@@ -152,8 +159,17 @@ class Safety:
         bodies = Bodies(np.empty(shape, np.int64), np.empty((*shape, 4, 4)))
         grasp = robot.gripper.grasp(q) if robot.gripper else np.empty((0, 6))
         halves = self._halves if robot.gripper else self._halves[:0]
-        sweep.arrange(self._kinematics.tree, robot.tool.mount, grasp, halves, q, poses, bodies)
+        arrange(self._kinematics.tree, robot.tool.mount, grasp, halves, self._shapes, q, poses, bodies)
         return bodies
+
+    def lifts(self, start: Array, end: Array, bodies: Bodies) -> Array:
+        """The metres by which each move has to end higher, so as not to press an object down.
+
+        Pressed with a servo's whole force, an object tips over or springs away.
+        """
+        lifts = np.empty(len(start))
+        pressing.lifts(self._kinematics.tree, self._rests, bodies, start, end, lifts)
+        return lifts
 
     def relaxed(self, slack: float) -> Self:
         """The same rules, each with `slack` metres more room."""
@@ -206,18 +222,14 @@ class Safety:
         return rules
 
     def _scene(self, moving: list[int], solids: range, config: Config) -> Iterator[_Rule]:
-        first = solids.stop - self.bodies.frame.shape[1]
-        objects = range(first, first + len(self._halves))
+        objects = self._objects
         obstacles = [box for box in solids if box not in objects]
         for obstacle, link in itertools.product(obstacles, moving):
             yield self._apart(link, obstacle, config.obstacle_clearance)
         for number, box in enumerate(objects, 1):
             for link in sorted(set(moving) - self._fingers):
                 yield self._apart(link, box, config.collision_margin)._replace(state=-number)
-            name, _, _, half, _ = self._boxes[box]
-            # Held anywhere between the fingers, it is inside this box round the end effector.
-            size = np.full(3, 4 * np.linalg.norm(half) + 2 * self._finger_reach())
-            lever = self._box(name, self._robot.dof, self._boxes[0].pose, size).lever
+            name, lever = self._boxes[box].name, self._lever_when_held(box)
             for obstacle in obstacles:
                 failure = Failure(
                     "self_collision", f"{name} would hit {self._boxes[obstacle].name}"
@@ -225,11 +237,23 @@ class Safety:
                 margin = config.obstacle_clearance
                 yield _Rule(failure, (box, obstacle), np.zeros(3), margin, lever, number)
 
-    def _finger_reach(self) -> float:
-        gripper = self._robot.gripper
-        return (
-            float(abs(gripper.grasp(gripper.at(self._robot.home[None], 1))).sum()) if gripper else 0
-        )
+    def _pressing(self, config: Config) -> Iterator[_Rule]:
+        """What the fingers, and an object that they hold, may rest on."""
+        unused, up = Failure("", ""), np.array([0.0, 0, 1])
+        for number, box in enumerate(self._objects, 1):
+            for finger in sorted(self._fingers):
+                yield self._apart(finger, box, HOVER)._replace(state=-number)
+            lever = self._lever_when_held(box)
+            yield _Rule(unused, (box, -1), up, config.table_z, lever, number)
+            for other in set(self._objects) - {box}:
+                yield _Rule(unused, (box, other), np.zeros(3), 0, lever, number)
+
+    def _lever_when_held(self, box: int) -> Array:
+        """That of a box round the end effector, in which the object is however it is held."""
+        robot = self._robot
+        space = robot.gripper.grasp(robot.gripper.at(robot.home[None], 1)) if robot.gripper else 0
+        size = np.full(3, 4 * np.linalg.norm(self._boxes[box].half) + 2 * np.abs(space).sum())
+        return self._box("", robot.dof, self._boxes[0].pose, size).lever
 
     def _can_descend(self, box: _Box, table_z: float) -> bool:
         """False if only level joints move the box, and their tilt cannot dip it into the table."""

@@ -21,7 +21,9 @@ def warm() -> None:
     robot.tool.solve(values, home, np.array(limits))
     robot.tool.slide(values, home.copy(), np.array(limits), tip[0])
     safety = Safety(robot, config, Scene())
-    safety.check(home, home, bodies=safety.arrange(home, np.empty((1, 0, 7))))
+    bodies = safety.arrange(home, np.empty((1, 0, 7)))
+    safety.check(home, home, bodies=bodies)
+    safety.lifts(home, home, bodies)
 
 
 if __name__ == "__main__":

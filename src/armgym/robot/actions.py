@@ -13,8 +13,9 @@ from armgym.arrays import Array, Indices, Mask
 from armgym.core import Setup
 from armgym.errors import ActionError
 from armgym.failure import Failure
+from armgym.model.kernels.inverse import IK_TOLERANCE
 from armgym.model.safety import SAFE, Bodies, Safety
-from armgym.robot.action_terms import ActionTerm
+from armgym.robot.action_terms import POSITION_FIRST, ActionTerm
 
 SMALL_CHANGE = 0.03
 """Radians up to which a change may count from the last target instead of the measured pose."""
@@ -142,6 +143,8 @@ class Actions:
         allowed = np.minimum(np.maximum(wanted, self._lowest), self._highest)
         clipped = np.logical_or.reduce(allowed != wanted, axis=1) if solved is None else self._none
         target[:, :dof] = end = setup.speed_limits.limit(start, allowed, seconds)
+        if state and state.bodies and setup.scene.objects:
+            end = self._spare_objects(origin, target, state.bodies, seconds)
         refusal = self._check(origin, target, held, state)
         if share is not None:
             target[:, :dof] = start + (end - start) * share
@@ -186,6 +189,20 @@ class Actions:
         bodies = None if poses is None else self.safety.arrange(robot.home[None], poses[None])
         safe: Mask = solved & (self.safety.gaps(q, bodies).min(axis=1) >= 0)
         return safe
+
+    def _spare_objects(
+        self, origin: Array, target: Array, bodies: Bodies, seconds: Array | float
+    ) -> Array:
+        """Raise each `target` that would press an object down, and return its arm's joints."""
+        kinematics, dof = self._setup.robot.kinematics, self._setup.robot.dof
+        lifts = self._setup.safety.lifts(origin, target, bodies)
+        if len(rows := (lifts > IK_TOLERANCE).nonzero()[0]):
+            poses, limits = kinematics.ee_pose(target[rows]), (self.low, self.high)
+            poses[:, 2] += lifts[rows]
+            raised, _ = kinematics.solve_pose(poses, target[rows, :dof], *limits, POSITION_FIRST)
+            seconds = np.broadcast_to(seconds, (len(target), 1))[rows]
+            target[rows, :dof] = self._setup.speed_limits.limit(origin[rows, :dof], raised, seconds)
+        return target[:, :dof]
 
     def _check(
         self, origin: Array, target: Array, held: Array, state: Surroundings | None

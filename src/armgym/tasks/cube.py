@@ -97,7 +97,7 @@ class CubeTask(GoalTask):
         self.goal = self.marker = np.tile(config.goal_init_pos, (arm.count, 1))
         self.start_pose[:] = arm.pointing_down(config.ee_start, opening=self.opening)
         self._reach = np.array([config.workspace_min.array, config.workspace_max.array])[:, None]
-        self._reach += config.cube_size * np.array([[[-1, -1, -2]], [[1, 1, np.inf]]])
+        self._reach += self.resting_z * np.array([[[-1, -1, -4]], [[1, 1, np.inf]]])
         self._limits = np.array([arm.actions.low, arm.actions.high])
         self._of_the_arm = ~arm.actions.safety.about_objects
 
@@ -180,7 +180,8 @@ class CubeTask(GoalTask):
 
     def failures(self) -> Mapping[int, Failure]:
         """A cube that the arm cannot get back ends the episode."""
-        return dict.fromkeys(self._is_lost(self.cube).nonzero()[0].tolist(), OUT_OF_REACH)
+        lost = self._is_lost(self.cube).nonzero()[0].tolist()
+        return {env: OUT_OF_REACH for env in lost if not self.arm.holds("cube")[env]}
 
     def steer(self, seen: Mapping[str, Array], to: Array) -> Array:
         """For an expert: the actions that send the gripper's target straight towards `to`."""

@@ -3,13 +3,12 @@ import numpy as np
 import pytest
 
 from armgym.core import Command
-from armgym.errors import BackendError
 from support.reach import PLAIN, make, random_actions
 
 
 @pytest.mark.parametrize("count", [1, 64])
 @pytest.mark.parametrize("wild", [np.nan, 1e5, 1e12])
-def test_an_unstable_step_is_an_error_that_changes_no_state_and_leaves_no_file(
+def test_an_unstable_step_is_undone_in_its_own_env_alone_and_leaves_no_file(
     count, wild, tmp_path, monkeypatch
 ):
     monkeypatch.chdir(tmp_path)
@@ -18,10 +17,15 @@ def test_an_unstable_step_is_an_error_that_changes_no_state_and_leaves_no_file(
         backend, before = env.arm.backend, env.arm.position
         target = before + 0.001
         target[-1, 1] = wild
-        with pytest.raises(BackendError, match=f"failed in env {count - 1}"):
-            backend.advance(Command(target))
-        np.testing.assert_array_equal(backend.read().position, before)
-        assert env.step(env.action_space.low)[0] in env.observation_space
+        state = backend.advance(Command(target))
+        assert {env: one.kind for env, one in state.faults.items()} == {count - 1: "physics_failed"}
+        np.testing.assert_array_equal(state.position[-1], before[-1])
+        np.testing.assert_allclose(state.position[:-1], target[:-1], atol=1e-4)
+        assert env.step(env.action_space.low)[3].tolist() == [False] * (count - 1) + [True]
+        for _ in range(2):  # the first resets it
+            observation, _, _, truncated, _ = env.step(env.action_space.low)
+        assert observation in env.observation_space
+        assert not truncated.any()
     assert not list(tmp_path.iterdir())
 
 

@@ -7,15 +7,12 @@ import numpy as np
 
 from armgym.arrays import Array, Indices
 from armgym.model.kernels.compiler import compiled, inlined
-from armgym.model.kernels.forward import Tree, compose, fill_matrix, place
+from armgym.model.kernels.forward import Tree, compose, place
 
 RESOLUTION = 1e-3
 """The furthest, in metres, that a part at a boundary travels between two looks at it."""
 ROUNDING = 1e-9
 SAFE = -1
-
-GRASP_TOLERANCE = 0.003
-"""Metres by which a held box may seem narrower or wider than the gap, on each side."""
 
 
 class Rules(NamedTuple):
@@ -39,7 +36,7 @@ class Bodies(NamedTuple):
 
 
 @inlined
-def _radius(boxes: Array, half: Array, box: int, x: float, y: float, z: float) -> float:
+def radius(boxes: Array, half: Array, box: int, x: float, y: float, z: float) -> float:
     """How far a box extends from its centre along (x, y, z)."""
     total = 0.0
     for k in range(3):
@@ -50,7 +47,7 @@ def _radius(boxes: Array, half: Array, box: int, x: float, y: float, z: float) -
 
 
 @inlined
-def _gap(rules: Rules, carrier: Indices, boxes: Array, rule: int, enough: float) -> float:
+def gap(rules: Rules, carrier: Indices, boxes: Array, rule: int, enough: float) -> float:
     """A rule's spare room in metres, never overstated, and negative when the rule is broken.
 
     Between boxes it is the widest gap along a separating axis, or the first that is `enough`.
@@ -62,7 +59,7 @@ def _gap(rules: Rules, carrier: Indices, boxes: Array, rule: int, enough: float)
     if b < 0:
         x, y, z = rules.normal[rule, 0], rules.normal[rule, 1], rules.normal[rule, 2]
         height = boxes[a, 0, 3] * x + boxes[a, 1, 3] * y + boxes[a, 2, 3] * z
-        return float(height - _radius(boxes, rules.half, a, x, y, z) - rules.limit[rule])
+        return float(height - radius(boxes, rules.half, a, x, y, z) - rules.limit[rule])
 
     dx = boxes[a, 0, 3] - boxes[b, 0, 3]
     dy = boxes[a, 1, 3] - boxes[b, 1, 3]
@@ -81,7 +78,7 @@ def _gap(rules: Rules, carrier: Indices, boxes: Array, rule: int, enough: float)
             z = boxes[a, 0, k] * boxes[b, 1, m] - boxes[a, 1, k] * boxes[b, 0, m]
         norm = math.sqrt(x * x + y * y + z * z)
         if norm > 1e-6:
-            both = _radius(boxes, rules.half, a, x, y, z) + _radius(boxes, rules.half, b, x, y, z)
+            both = radius(boxes, rules.half, a, x, y, z) + radius(boxes, rules.half, b, x, y, z)
             widest = max(widest, (abs(dx * x + dy * y + dz * z) - both) / norm - rules.limit[rule])
             if widest >= enough:
                 break
@@ -89,7 +86,7 @@ def _gap(rules: Rules, carrier: Indices, boxes: Array, rule: int, enough: float)
 
 
 @inlined
-def _place_boxes(
+def place_boxes(
     tree: Tree, rules: Rules, carrier: Indices, poses: Array, q: Array, frames: Array, boxes: Array
 ) -> None:
     place(tree, q, frames)
@@ -101,60 +98,14 @@ def _place_boxes(
 
 
 @compiled
-def arrange(
-    tree: Tree, mount: Array, grasp: Array, half: Array, q: Array, poses: Array, bodies: Bodies
-) -> None:
-    """Fill `bodies` from `poses`, shape (n, bodies, 7), with arms at `q`.
-
-    Args:
-        mount: The tool's frame in frame `dof`, shape (1, 4, 4).
-        grasp: For each arm, the centre and half extents of the space between its fingers, in the
-            tool's frame, shape (n, 6). A box is held if it reaches into that and spans its width.
-        half: The half extents of the first bodies, which are those that can be held.
-    """
-    frames, tool = np.empty((tree.dof + 1, 3, 4)), np.empty((1, 3, 4))
-    for i in range(len(q)):
-        place(tree, q[i, : tree.dof], frames)
-        compose(frames, tree.dof, mount, 0, tool, 0)
-        boxes = bodies.pose[i]
-        for body in range(len(boxes)):
-            fill_matrix(poses[i, body], boxes[body])
-            held = body < len(half)
-            for axis in range(3 if held else 0):
-                x, y, z = tool[0, 0, axis], tool[0, 1, axis], tool[0, 2, axis]
-                offset = x * (boxes[body, 0, 3] - tool[0, 0, 3]) - grasp[i, axis]
-                offset += y * (boxes[body, 1, 3] - tool[0, 1, 3])
-                offset += z * (boxes[body, 2, 3] - tool[0, 2, 3])
-                radius, room = _radius(boxes, half, body, x, y, z), grasp[i, 3 + axis]
-                if axis == 1:
-                    held = held and abs(radius - room) < GRASP_TOLERANCE and abs(offset) < room / 2
-                else:
-                    held = held and abs(offset) < radius + room
-            bodies.frame[i, body] = tree.dof if held else 0
-            if held:
-                _relate(frames[tree.dof], boxes[body])
-
-
-@inlined
-def _relate(frame: Array, pose: Array) -> None:
-    """Turn `pose` from the base's frame into `frame`."""
-    for row in range(3):
-        pose[row, 3] -= frame[row, 3]
-    for col in range(4):
-        x, y, z = pose[0, col], pose[1, col], pose[2, col]
-        for row in range(3):
-            pose[row, col] = frame[0, row] * x + frame[1, row] * y + frame[2, row] * z
-
-
-@compiled
 def measure(tree: Tree, rules: Rules, bodies: Bodies, q: Array, gaps: Array) -> None:
     """Fill `gaps[i]` with every rule's spare room at the pose `q[i]`."""
     frames, boxes = np.empty((q.shape[1] + 1, 3, 4)), np.empty((len(rules.frame), 3, 4))
     for i in range(len(q)):
         row = i % len(bodies.frame)
-        _place_boxes(tree, rules, bodies.frame[row], bodies.pose[row], q[i], frames, boxes)
+        place_boxes(tree, rules, bodies.frame[row], bodies.pose[row], q[i], frames, boxes)
         for rule in range(len(rules.pair)):
-            gaps[i, rule] = _gap(rules, bodies.frame[row], boxes, rule, math.inf)
+            gaps[i, rule] = gap(rules, bodies.frame[row], boxes, rule, math.inf)
 
 
 @compiled
@@ -204,15 +155,15 @@ def sweep(
         while broken[i] == SAFE and now <= 1:
             for j in range(joints):
                 q[j] = start[i, j] + now * (end[i, j] - start[i, j])
-            _place_boxes(tree, rules, carrier, bodies.pose[row], q, frames, boxes)
+            place_boxes(tree, rules, carrier, bodies.pose[row], q, frames, boxes)
             soonest = math.inf
             for rule in range(skip, count):
                 if due[rule] <= now:
                     left = travel[rule] * (1 - now)
-                    gap = _gap(rules, carrier, boxes, rule, left)
+                    room = gap(rules, carrier, boxes, rule, left)
                     if now == 0:
-                        floor[rule], strayed = min(gap, 0.0), strayed or gap < 0
-                    spare = gap - floor[rule]
+                        floor[rule], strayed = min(room, 0.0), strayed or room < 0
+                    spare = room - floor[rule]
                     if not (spare >= -ROUNDING and left < math.inf):  # so written that NaN fails
                         broken[i] = rule
                         break
