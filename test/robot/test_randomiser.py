@@ -5,6 +5,8 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
+import armgym
+from support import contact
 from armgym.model.safety import SAFE
 from armgym.sim.mujoco.spec import build_spec
 from support.reach import GOAL, make
@@ -149,3 +151,29 @@ def test_no_randomisation_makes_an_arm_touch_anything_or_go_too_fast(flaws, mode
         mujoco.mj_kinematics(model, data)
         mujoco.mj_collision(model, data)
         assert not (data.contact.dist < 0).any()
+
+
+def test_the_cubes_pose_is_late_and_noisy_but_the_cube_is_not():
+    with contact.make() as env:
+        actions, true = contact.recorded(env, armgym.Expert(env), 40)
+    for settings, late, noise in ({"object_delay": [2, 2]}, 2, 0), ({"object_noise": 3e-4}, 0, 3e-4):
+        with contact.make(config={"randomisation": settings}) as env:
+            seen = contact.replayed(env, actions)
+        error = seen[late:, 7:10] - true[: len(true) - late, 7:10]
+        assert error.std() == pytest.approx(noise, rel=0.3, abs=1e-5)
+
+
+def test_a_sagging_arm_hangs_that_far_below_its_target():
+    with contact.make("RX200ReacherSim-v0", config={"randomisation": {"sag": [0.004, 0.004]}}) as env:
+        heights = contact.replayed(env, np.zeros((20, 5)))[:, 2]
+    np.testing.assert_allclose(heights[0] - heights[1:], 0.004, atol=1e-4)
+
+
+def test_the_cubes_mass_and_friction_decide_whether_it_is_held():
+    def held(mass, friction):
+        settings = {"object_mass": [mass] * 2, "object_friction": [friction] * 2}
+        with contact.make(config={"randomisation": settings}) as env:
+            options = {"cube": [0.25, 0, 0], "goal": [0.25, 0, 0.1]}
+            return contact.play_expert(env, 0, 40, options=options)["success"]
+
+    assert (held(10, 1), held(1, 0.15), held(10, 0.15)) == (True, True, False)
