@@ -16,9 +16,8 @@ import psutil
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "test"))
 
-import armgym
 from support import contact
-from support.contact import BACKENDS, PICK, PUSH, Ticks, make, play_expert, recorded, replayed
+from support.contact import BACKENDS, PICK, PUSH, Ticks, make, play_expert, replayed
 
 CUBE = slice(7, 10)
 """Its position in an observation."""
@@ -54,7 +53,9 @@ def agreement(options):
                 gaps.append([np.linalg.norm((one - first)[part], axis=1).max() for one in others])
         for backend, column in zip(options.backends[1:], np.transpose(gaps), strict=True):
             figures = millimetres(np.percentile(column, [50, 90, 100]))
-            print(f"{name}, {backend} from {options.backends[0]}: median / 90% / worst {figures} mm")
+            print(
+                f"{name}, {backend} from {options.backends[0]}: median / 90% / worst {figures} mm"
+            )
 
 
 def _free(env, seed):

@@ -73,7 +73,9 @@ def test_a_state_of_another_kind_of_env_is_refused():
 
 
 def test_an_env_is_copied_before_it_runs_and_then_says_what_to_use():
-    with make(config={"obstacles": [{"position": [0.25, 0.1, 0.2], "size": [0.1, 0.01, 0.4]}]}) as env:
+    with make(
+        config={"obstacles": [{"position": [0.25, 0.1, 0.2], "size": [0.1, 0.01, 0.4]}]}
+    ) as env:
         twin, actions = copy.deepcopy(env), [[0, 1, 0, 1]] * 5
         env.reset(seed=0), twin.reset(seed=0)
         assert play(twin, actions) == play(env, actions)

@@ -87,7 +87,9 @@ def test_a_displacement_is_an_offset_and_a_rotation_vector(seed):
     start = RX200.kinematics.ee_pose(rng.uniform(-2, 2, (1, 8)))
     change = rng.uniform(-1.5, 1.5, (1, 6))
     end, turn = displaced(start, change), screw(change[0, 3:], np.linalg.norm(change[0, 3:]))
-    np.testing.assert_allclose(rotations(end[:, 3:]), turn[:3, :3] @ rotations(start[:, 3:]), atol=1e-12)
+    np.testing.assert_allclose(
+        rotations(end[:, 3:]), turn[:3, :3] @ rotations(start[:, 3:]), atol=1e-12
+    )
     np.testing.assert_allclose(displacement(start, end), change, atol=1e-12)
 
 

@@ -6,9 +6,9 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 import armgym
-from support import contact
 from armgym.model.safety import SAFE
 from armgym.sim.mujoco.spec import build_spec
+from support import contact
 from support.reach import GOAL, make
 from support.servos import on_servos
 
@@ -156,7 +156,10 @@ def test_no_randomisation_makes_an_arm_touch_anything_or_go_too_fast(flaws, mode
 def test_the_cubes_pose_is_late_and_noisy_but_the_cube_is_not():
     with contact.make() as env:
         actions, true = contact.recorded(env, armgym.Expert(env), 40)
-    for settings, late, noise in ({"object_delay": [2, 2]}, 2, 0), ({"object_noise": 3e-4}, 0, 3e-4):
+    for settings, late, noise in (
+        ({"object_delay": [2, 2]}, 2, 0),
+        ({"object_noise": 3e-4}, 0, 3e-4),
+    ):
         with contact.make(config={"randomisation": settings}) as env:
             seen = contact.replayed(env, actions)
         error = seen[late:, 7:10] - true[: len(true) - late, 7:10]
@@ -164,7 +167,9 @@ def test_the_cubes_pose_is_late_and_noisy_but_the_cube_is_not():
 
 
 def test_a_sagging_arm_hangs_that_far_below_its_target():
-    with contact.make("RX200ReacherSim-v0", config={"randomisation": {"sag": [0.004, 0.004]}}) as env:
+    with contact.make(
+        "RX200ReacherSim-v0", config={"randomisation": {"sag": [0.004, 0.004]}}
+    ) as env:
         heights = contact.replayed(env, np.zeros((20, 5)))[:, 2]
     np.testing.assert_allclose(heights[0] - heights[1:], 0.004, atol=1e-4)
 

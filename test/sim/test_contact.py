@@ -61,10 +61,13 @@ def test_it_agrees_with_mujoco_in_free_motion_and_after_a_pick(pick, reference):
     assert np.ptp(ours[:, :3], axis=0).min() > 0.03
     assert np.linalg.norm((ours - theirs)[:, :3], axis=1).max() < 0.001
 
-    actions, options = contact.open_loop_pick(reference, 0)
-    ours, theirs = (replayed(env, actions, 0, options) for env in (pick, reference))
-    assert np.linalg.norm(ours[-1, CUBE] - ours[0, CUBE]) > 0.02
-    assert np.linalg.norm((ours - theirs)[-1, CUBE]) < 0.002
+    apart = []
+    for seed in range(5):
+        actions, options = contact.open_loop_pick(reference, seed)
+        ours, theirs = (replayed(env, actions, seed, options) for env in (pick, reference))
+        assert np.linalg.norm(ours[-1, CUBE] - ours[0, CUBE]) > 0.02
+        apart.append(np.linalg.norm((ours - theirs)[-1, CUBE]))
+    assert np.median(apart) < 0.002  # benchmarks/contact.py takes enough picks for nine in ten
 
 
 def test_an_episode_with_contact_repeats_bit_for_bit_whatever_came_before(pick):

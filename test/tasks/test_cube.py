@@ -106,10 +106,14 @@ def test_a_target_beyond_the_workspace_slides_along_its_edge(pick, way):
     observation, *_, info = repeat(pick, [*way, -1], 25)
     assert not any(count for key, count in info.items() if key.endswith("_count"))
     corner = np.clip(np.add((0.25, 0, 0.1), way), (0.13, -0.2, 0.02), (0.34, 0.2, 0.16))
-    out_of_reach = way[0] > 0  # or so nearly that the elbow would straighten
-    np.testing.assert_allclose(observation[:3], corner, atol=0.04 if out_of_reach else 1e-4)
+    if way[0] > 0:  # the arm reaches 0.35 m at the top, and 0.40 m at the table
+        assert np.hypot(*observation[:2]) == pytest.approx(0.35 if way[2] > 0 else 0.39, abs=0.01)
+    else:
+        np.testing.assert_allclose(observation[:3], corner, atol=1e-4)
     tool = pick.unwrapped.arm.robot.tool
-    np.testing.assert_allclose(tool.coordinates(pick.unwrapped.arm.position)[0, 3:], (0, np.pi / 2), atol=1e-3)
+    np.testing.assert_allclose(
+        tool.coordinates(pick.unwrapped.arm.position)[0, 3:], (0, np.pi / 2), atol=1e-3
+    )
 
 
 def test_the_fingers_move_at_their_speed_and_hold_a_cube_by_friction_alone():
@@ -186,7 +190,10 @@ def test_a_cube_that_has_left_the_table_is_scored_as_step_does():
 
 
 def test_the_dense_reward_rises_by_stages_and_finishing_pays_most(pick):
-    expert, (observation, _) = armgym.Expert(pick), pick.reset(options={"cube": [0.2, 0.1, 0], "goal": [0.3, -0.1, 0.1]})
+    expert, (observation, _) = (
+        armgym.Expert(pick),
+        pick.reset(options={"cube": [0.2, 0.1, 0], "goal": [0.3, -0.1, 0.1]}),
+    )
     stages = {}
     for _ in range(99):
         observation, reward, terminated, _, info = pick.step(expert(observation))

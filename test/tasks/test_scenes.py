@@ -119,7 +119,7 @@ def test_moveit_judges_poses_as_the_check_does_with_a_moved_obstacle_and_a_held_
     room = setup.safety.gaps(poses).min(axis=1)
     planner = Planner(setup, setup.safety)
     try:
-        free = np.array([planner.ask("first_free", [pose.tolist()]) == 0 for pose in poses])
+        free = np.array([planner.is_free(pose) for pose in poses])
     finally:
         planner.close()
     assert min((room < 0).sum(), (room > 0.008).sum()) > 10

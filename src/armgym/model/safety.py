@@ -159,7 +159,9 @@ class Safety:
         bodies = Bodies(np.empty(shape, np.int64), np.empty((*shape, 4, 4)))
         grasp = robot.gripper.grasp(q) if robot.gripper else np.empty((0, 6))
         halves = self._halves if robot.gripper else self._halves[:0]
-        arrange(self._kinematics.tree, robot.tool.mount, grasp, halves, self._shapes, q, poses, bodies)
+        arrange(
+            self._kinematics.tree, robot.tool.mount, grasp, halves, self._shapes, q, poses, bodies
+        )
         return bodies
 
     def lifts(self, start: Array, end: Array, bodies: Bodies) -> Array:

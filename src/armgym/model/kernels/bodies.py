@@ -13,11 +13,20 @@ BOX, CYLINDER, SPHERE = range(3)
 
 GRASP_TOLERANCE = 0.003
 """Metres by which a held box may seem narrower or wider than the gap, on each side."""
+ALOFT = 0.005
+"""Metres above the table."""
 
 
 @compiled
 def arrange(
-    tree: Tree, mount: Array, grasp: Array, half: Array, shapes: Indices, q: Array, poses: Array, bodies: Bodies
+    tree: Tree,
+    mount: Array,
+    grasp: Array,
+    half: Array,
+    shapes: Indices,
+    q: Array,
+    poses: Array,
+    bodies: Bodies,
 ) -> None:
     """Fill `bodies` from `poses`, shape (n, bodies, 7), with arms at `q`.
 
@@ -45,7 +54,11 @@ def arrange(
                 offset += z * (boxes[body, 2, 3] - tool[0, 2, 3])
                 extent, room = radius(boxes, half, body, x, y, z), grasp[i, 3 + axis]
                 if axis == 1:
-                    held = held and abs(extent - room) < GRASP_TOLERANCE and abs(offset) < room / 2
+                    # In the air, it may be held by one edge, where it is narrower.
+                    aloft = boxes[body, 2, 3] - radius(boxes, half, body, 0.0, 0.0, 1.0) > ALOFT
+                    least = extent / 2 if aloft else extent - GRASP_TOLERANCE
+                    held = held and least < room < extent + GRASP_TOLERANCE
+                    held = held and abs(offset) < (extent if aloft else room / 2)
                 else:
                     held = held and abs(offset) < extent + room
             bodies.frame[i, body] = tree.dof if held else 0
@@ -70,7 +83,11 @@ def _face(tool: Array, shape: int, box: Array) -> None:
     if shape == SPHERE:
         box[0, 2], box[1, 2], box[2, 2] = 0.0, 0.0, 1.0
     a, b, c = box[0, 2], box[1, 2], box[2, 2]
-    x, y, z = tool[1, 1] * c - tool[2, 1] * b, tool[2, 1] * a - tool[0, 1] * c, tool[0, 1] * b - tool[1, 1] * a
+    x, y, z = (
+        tool[1, 1] * c - tool[2, 1] * b,
+        tool[2, 1] * a - tool[0, 1] * c,
+        tool[0, 1] * b - tool[1, 1] * a,
+    )
     norm = math.sqrt(x * x + y * y + z * z)
     if norm < 1e-6:  # the fingers close along its axis
         x, y, z, norm = tool[0, 0], tool[1, 0], tool[2, 0], 1.0

@@ -21,6 +21,9 @@ ROTOR_INERTIA = 1e4
 FINGER_ARMATURE = 2.0
 """Kilograms: the gearing, as a finger feels it. Lighter fingers bounce off what they grasp."""
 
+FINGER_MARGIN = 0.0005
+"""Metres at which a finger's soft contact begins: about what it yields in a grasp."""
+
 _YES, _NO = mujoco.mjtLimited.mjLIMITED_TRUE, mujoco.mjtLimited.mjLIMITED_FALSE
 
 
@@ -57,7 +60,7 @@ class CompliantServos:
         self._shares, self._joints = ticks.shares[:, None], np.array(moving_joints(robot, True))
         spec.option.integrator = mujoco.mjtIntegrator.mjINT_EULER
         spec.option.cone = mujoco.mjtCone.mjCONE_ELLIPTIC  # the pyramid bends pushes
-        spec.option.impratio = 3
+        spec.option.impratio = 2
         for geom in spec.geoms:
             geom.solimp[:3], geom.solref = (0.9, 0.99, 0.001), (2 * tick, 1)
 
@@ -95,6 +98,7 @@ def _add_fingers(spec: Any, gripper: Gripper, names: tuple[str, ...], tick: floa
         servo.forcelimited, servo.forcerange = _YES, (-gripper.force, gripper.force)
     for link in {solid.name for solid in gripper.solids}:
         for geom in spec.body(link).geoms:
+            geom.margin = FINGER_MARGIN
             if geom.type != mujoco.mjtGeom.mjGEOM_SPHERE:
                 geom.friction[0], geom.priority = FINGER_FRICTION, 2
     tie = spec.add_equality(type=mujoco.mjtEq.mjEQ_JOINT, objtype=mujoco.mjtObj.mjOBJ_JOINT)
