@@ -93,7 +93,7 @@ def soak(options):
                     break
         kinds = [kind for _, kind in ends if kind]
         print(
-            f"{backend}: {sum(steps for steps, _ in ends):,} steps in {len(ends)} episodes, of which "
+            f"{backend}: {sum(steps for steps, _ in ends):,} steps in {len(ends)} episodes; "
             f"{moved} moved the cube; deepest {millimetres(np.max(deepest, axis=0))} mm, median "
             f"{millimetres(np.median(deepest, axis=0))}; another link touched in "
             f"{(np.array(deepest)[:, 2] > 0).sum()}; ended by "

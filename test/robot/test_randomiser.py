@@ -156,11 +156,11 @@ def test_no_randomisation_makes_an_arm_touch_anything_or_go_too_fast(flaws, mode
 def test_the_cubes_pose_is_late_and_noisy_but_the_cube_is_not():
     with contact.make() as env:
         actions, true = contact.recorded(env, armgym.Expert(env), 40)
-    for settings, late, noise in (
+    for keys, late, noise in (
         ({"object_delay": [2, 2]}, 2, 0),
         ({"object_noise": 3e-4}, 0, 3e-4),
     ):
-        with contact.make(config={"randomisation": settings}) as env:
+        with contact.make(config={"randomisation": keys}) as env:
             seen = contact.replayed(env, actions)
         error = seen[late:, 7:10] - true[: len(true) - late, 7:10]
         assert error.std() == pytest.approx(noise, rel=0.3, abs=1e-5)
@@ -176,8 +176,8 @@ def test_a_sagging_arm_hangs_that_far_below_its_target():
 
 def test_the_cubes_mass_and_friction_decide_whether_it_is_held():
     def held(mass, friction):
-        settings = {"object_mass": [mass] * 2, "object_friction": [friction] * 2}
-        with contact.make(config={"randomisation": settings}) as env:
+        keys = {"object_mass": [mass] * 2, "object_friction": [friction] * 2}
+        with contact.make(config={"randomisation": keys}) as env:
             options = {"cube": [0.25, 0, 0], "goal": [0.25, 0, 0.1]}
             return contact.play_expert(env, 0, 40, options=options)["success"]
 

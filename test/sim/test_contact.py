@@ -1,5 +1,7 @@
 """Compliant servos, the gripper and objects, on every backend."""
 
+import json
+
 import gymnasium
 import numpy as np
 import pytest
@@ -117,8 +119,8 @@ def test_reach_takes_compliant_servos_which_an_effort_too_small_lets_fall(backen
             return replayed(env, np.zeros((3, 5)))[-1, 2]
 
     description = armgym.paths.CONFIG / "rx200.urdf.xacro"
-    weak = f"{{name: weak, description: {description}, ee_link: rx200/ee_gripper_link, efforts: {{elbow: 0.3}}}}"
-    (tmp_path / "weak.yaml").write_text(weak)
+    weak = {"name": "weak", "description": str(description), "efforts": {"elbow": 0.3}}
+    (tmp_path / "weak.yaml").write_text(json.dumps(weak | {"ee_link": "rx200/ee_gripper_link"}))
     assert height("rx200") == pytest.approx(0.30457, abs=1e-4)
     assert height(tmp_path / "weak.yaml") < 0.25
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from armgym.arrays import Array
 from armgym.errors import ConfigError
+from armgym.model.kernels.gripper import pace
 from armgym.model.shapes import Shape, pose
 from armgym.model.tool import Tool
 
@@ -32,6 +33,8 @@ class Gripper:
     Attributes:
         shut, open: The commanded joint's position at each end.
         gaps: The metres between the fingers there.
+        grasp: `[*q, 1] @ grasp` is the centre and the half extents of the space between the
+            fingers, in the tool's frame.
         footprint: Half the shut fingertips' extents along the tool's z and y.
         solids: The fingers' shapes for a simulator, each in the frame of the link that names it.
     """
@@ -47,6 +50,7 @@ class Gripper:
         speed: float,
     ) -> None:
         self.joints, self.coupling, self.force, self.speed = tuple(joints), coupling, force, speed
+        self._fingers = joints[0], joints[1], float(coupling[0]), float(coupling[1])
         kinematics = tool.kinematics
         fingers = [
             [one for one in collisions if kinematics.links[one.name][0] == joint + 1]
@@ -73,7 +77,10 @@ class Gripper:
         low, high = np.maximum(left[0], right[0])[shut], np.minimum(left[1], right[1])[shut]
         middle = (left[0, shut, 1] + right[1, shut, 1]) / 2
         low[1] = high[1] = middle
-        self._grasp = np.concatenate([low + high, high - low]) / 2
+        self._gap_slope = (self.gaps[1] - self.gaps[0]) / (self.open - self.shut)
+        self.grasp = np.zeros((len(kinematics.joints) + 1, 6))
+        self.grasp[-1] = np.concatenate([low + high, high - low]) / 2
+        self.grasp[[joints[0], -1], 4] = np.array([self._gap_slope, self.gap(q * 0)[0]]) / 2
         self.footprint = np.array([high[2] - low[2], left[1, shut, 1] - right[0, shut, 1]]) / 2
         self.solids: list[Shape] = []
         for tip, shapes in zip(tips, fingers, strict=True):
@@ -107,8 +114,7 @@ class Gripper:
 
     def gap(self, q: Array) -> Array:
         """The metres between the fingers, shape (n,)."""
-        slope = (self.gaps[1] - self.gaps[0]) / (self.open - self.shut)
-        return q[:, self.joints[0]] * slope + (self.gaps[0] - self.shut * slope)
+        return q[:, self.joints[0]] * self._gap_slope + (self.gaps[0] - self.shut * self._gap_slope)
 
     def pace(
         self, target: Array, last: Array, sent: Array, q: Array, velocity: Array, seconds: float
@@ -118,22 +124,8 @@ class Gripper:
         Where something has stopped them short of the target that they were `sent`, it stays just
         far enough beyond for their whole force. So they neither snap shut nor open late.
         """
-        joint, stride, lead = self.joints[0], self.speed * seconds, self.speed * TIME_CONSTANT
-        now, before = q[:, joint], last[:, joint]
-        wanted = np.minimum(np.maximum(target[:, joint], before - stride), before + stride)
-        behind = sent[:, joint] - now
-        stopped = (abs(behind) > lead * 2 / 3) & (abs(velocity[:, joint]) < self.speed / 5)
-        if np.count_nonzero(stopped):
-            pressing = stopped & ((wanted - now) * np.sign(behind) > lead)
-            wanted = np.where(pressing, now + np.sign(behind) * lead, wanted)
-        self.move(target, wanted)
-
-    def grasp(self, q: Array) -> Array:
-        """The centre and half extents of the space between the fingers, in the tool's frame."""
-        spaces = np.empty((len(q), 6))
-        spaces[:] = self._grasp
-        spaces[:, 4] = self.gap(q) / 2
-        return spaces
+        limits = self.speed * seconds, self.speed * TIME_CONSTANT, self.speed / 5
+        pace(self._fingers, limits, target, last, sent, q, velocity)
 
 
 def _bounds(links: dict[str, Array], shape: Shape) -> Array:

@@ -157,7 +157,7 @@ class Safety:
         """
         robot, shape = self._robot, (len(q), self.bodies.frame.shape[1])
         bodies = Bodies(np.empty(shape, np.int64), np.empty((*shape, 4, 4)))
-        grasp = robot.gripper.grasp(q) if robot.gripper else np.empty((0, 6))
+        grasp = robot.gripper.grasp if robot.gripper else np.empty((0, 6))
         halves = self._halves if robot.gripper else self._halves[:0]
         arrange(
             self._kinematics.tree, robot.tool.mount, grasp, halves, self._shapes, q, poses, bodies
@@ -253,7 +253,11 @@ class Safety:
     def _lever_when_held(self, box: int) -> Array:
         """That of a box round the end effector, in which the object is however it is held."""
         robot = self._robot
-        space = robot.gripper.grasp(robot.gripper.at(robot.home[None], 1)) if robot.gripper else 0
+        space = (
+            [*robot.gripper.at(robot.home[None], 1)[0], 1] @ robot.gripper.grasp
+            if robot.gripper
+            else 0
+        )
         size = np.full(3, 4 * np.linalg.norm(self._boxes[box].half) + 2 * np.abs(space).sum())
         return self._box("", robot.dof, self._boxes[0].pose, size).lever
 

@@ -49,4 +49,6 @@ class SpeedLimits:
 
 def _shortened(start: Array, end: Array, excess: Array) -> Array:
     """Divide each move by its `excess` where that is above 1, and leave the rest bit for bit."""
+    if not np.count_nonzero(excess > 1):
+        return end
     return end - (end - start) * (1 - 1 / np.maximum(excess, 1))[:, None]

@@ -59,8 +59,28 @@ class Tool:
         tool.solve(self._tree, self.mount, values, limits, q, solved)
         return q, solved
 
-    def slide(self, values: Array, q: Array, limits: Array, centre: Array) -> Mask:
-        """`solve` in place, for a short move. Out of reach, it stops on the way to `centre`."""
-        solved = np.empty(len(q), np.bool_)
-        tool.slide(self._tree, self.mount, values, centre, limits, q, solved)
+    def step(
+        self,
+        axes: Array,
+        centre: Array,
+        limits: Array,
+        action: Array,
+        origin: Array,
+        measured: Array,
+        goal: Array,
+    ) -> Mask:
+        """See `kernels.tool.step`."""
+        solved = np.empty(len(action), np.bool_)
+        tool.step(
+            self._tree,
+            self.mount,
+            axes,
+            centre,
+            limits,
+            action.copy(),
+            origin,
+            measured,
+            goal,
+            solved,
+        )
         return solved

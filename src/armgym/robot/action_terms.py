@@ -14,6 +14,10 @@ from armgym.model.tool import DOWN
 EE_ACTION_LIMIT = 0.55
 """The half-width of the Cartesian action box, unless the workspace is larger."""
 
+MOST_LEAD = 1.6
+"""How far increments take a target ahead of a compliant arm, in their longest steps. An arm that
+moves freely trails by less than half a step."""
+
 BULGE = 0.002
 """Metres that a straight move of the joints may stray from the straight line of the tool."""
 
@@ -44,6 +48,18 @@ class ActionTerm(ABC):
     @abstractmethod
     def encode(self, origin: Array, goal: Array) -> Array:
         """The inverse of `apply`, shape (n, size). It may exceed the bounds."""
+
+    def apply_ahead(
+        self, action: Array, origin: Array, measured: Array, goal: Array
+    ) -> Mask | None:
+        """`apply` for arms that trail `origin`: an increment gets no further than `MOST_LEAD`."""
+        if self.scale is not None:
+            lead = self.encode(measured, origin)
+            most = np.maximum(MOST_LEAD * self.high - lead, 0)
+            action = np.minimum(
+                np.maximum(action, np.minimum(MOST_LEAD * self.low - lead, 0)), most
+            )
+        return self.apply(action, origin, goal)
 
     def _wanted(self, action: Array, now: Array) -> Array:
         return action if self.scale is None else now + action * self.scale
@@ -109,18 +125,17 @@ class ToolTerm(ActionTerm):
         yaw: float | None = None,
         pitch: float | None = None,
     ) -> None:
-        config, self._tool, self._dof = setup.config, setup.robot.tool, setup.robot.dof
+        config, self._tool = setup.config, setup.robot.tool
         inset = max(BULGE - config.workspace_tolerance, 0)
         low = np.array([*config.workspace_min.array + inset, -np.pi / 2, 0])
         high = np.array([*config.workspace_max.array - inset, np.pi / 2, DOWN])
         scales = {k: one for k, one in enumerate([scale or 1] * 3 + [yaw, pitch]) if one}
-        self._used = np.array([*scales])
-        self._scales = np.array([[*scales.values()]])
-        self._least, self._most = low[None, self._used], high[None, self._used]
+        self._used, self._scales = np.array([*scales]), np.array([*scales.values()])
+        least, most, ones = low[self._used], high[self._used], np.ones(len(scales))
+        super().__init__(least if scale is None else -ones, most if scale is None else ones, scale)
+        changes = self._scales * (scale is not None)
+        self._axes = np.column_stack([self._used, least, most, changes, MOST_LEAD * changes])
         self._limits = np.array(setup.robot.target_limits(config))
-        ones = np.ones(len(scales))
-        least, most = (self._least[0], self._most[0]) if scale is None else (-ones, ones)
-        super().__init__(least, most, scale)
 
         grid = np.stack(np.meshgrid(*np.linspace(low, high, 5).T[:3], 0, DOWN), -1).reshape(-1, 5)
         _, reached = self._tool.solve(grid, setup.robot.home, self._limits)
@@ -128,17 +143,12 @@ class ToolTerm(ActionTerm):
 
     def apply(self, action: Array, origin: Array, goal: Array) -> Mask:
         """See `ActionTerm`."""
-        values = self._tool.coordinates(origin)
-        wanted = (
-            action if self.scale is None else values.take(self._used, 1) + action * self._scales
-        )
-        values[:, self._used] = np.minimum(np.maximum(wanted, self._least), self._most)
-        goal[:, : self._dof] = origin[:, : self._dof]
-        solved = self._tool.slide(values, goal, self._limits, self._centre)
-        if self.scale is not None and np.count_nonzero(action) < action.size:
-            still = ~action.any(axis=1)  # also at an edge, or outside the workspace
-            goal[still, : self._dof], solved[still] = origin[still, : self._dof], True
-        return solved
+        return self.apply_ahead(action, origin, origin, goal)
+
+    def apply_ahead(self, action: Array, origin: Array, measured: Array, goal: Array) -> Mask:
+        """See `ActionTerm`."""
+        edges = self._axes, self._centre, self._limits
+        return self._tool.step(*edges, action, origin, measured, goal)
 
     def encode(self, origin: Array, goal: Array) -> Array:
         """See `ActionTerm`."""

@@ -20,10 +20,6 @@ from armgym.robot.action_terms import POSITION_FIRST, ActionTerm
 SMALL_CHANGE = 0.03
 """Radians up to which a change may count from the last target instead of the measured pose."""
 
-MOST_LEAD = 1.6
-"""How far increments take a target ahead of a compliant arm, in their longest steps. An arm that
-moves freely trails by less than half a step."""
-
 JOINT_LIMIT = Failure("joint_limit", "the target was clipped at a joint limit")
 UNREACHABLE = Failure("ik_unreachable", "no pose within the joint limits reaches the target")
 
@@ -130,10 +126,11 @@ class Actions:
         trailing = state if setup.compliant else None
         target, solved = held.copy(), None
         for term, part in self._terms:
-            own = action[:, part]
-            if trailing and term.scale is not None:
-                own = _within_lead(term, own, term.encode(trailing.position, origin))
-            if (found := term.apply(own, origin, target)) is not None:
+            if trailing:
+                found = term.apply_ahead(action[:, part], origin, trailing.position, target)
+            else:
+                found = term.apply(action[:, part], origin, target)
+            if found is not None:
                 solved = found if solved is None else solved & found
         if trailing:
             trailing.pace_gripper(target)
@@ -151,7 +148,7 @@ class Actions:
             partway = self._check(origin, target, held, state)
             refusal = np.where(refusal == SAFE, partway, refusal)
 
-        if solved is not None:
+        if solved is not None and np.count_nonzero(solved) < len(solved):
             refusal[~solved] = len(self.failures) - 1
         refused = refusal != SAFE
         if np.count_nonzero(refused):
@@ -227,10 +224,3 @@ class Actions:
         small = np.abs(change) <= np.minimum(np.minimum(error, SMALL_CHANGE), room)
         start = np.where(small, held, origin)
         return start, start + change if self.relative else wanted
-
-
-def _within_lead(term: ActionTerm, action: Array, lead: Array) -> Array:
-    """An increment, less whatever would take the target too far ahead. Nothing is taken back."""
-    most = np.maximum(MOST_LEAD * term.high - lead, 0)
-    least = np.minimum(MOST_LEAD * term.low - lead, 0)
-    return np.minimum(np.maximum(action, least), most)

@@ -127,7 +127,7 @@ class CubeTask(GoalTask):
         config, cube, goal = self.config, options.get("cube"), options.get("goal")
         if cube is not None:
             cube = numbers(cube, "the cube", "x, y, yaw")
-            if self._is_lost(np.array([[*cube[:2], self.resting_z]]))[0]:
+            if self._beyond_reach(np.array([[*cube[:2], self.resting_z]])).any():
                 raise ConfigError(f"the cube at {cube[:2]} would be out of the arm's reach")
         elif not self.options.random_cube_spawn:
             cube = np.array([*config.cube_init_pos[:2], 0])
@@ -180,7 +180,7 @@ class CubeTask(GoalTask):
 
     def failures(self) -> Mapping[int, Failure]:
         """A cube that the arm cannot get back ends the episode."""
-        lost = self._is_lost(self.cube).nonzero()[0].tolist()
+        lost = set(self._beyond_reach(self.cube).nonzero()[0].tolist())
         return {env: OUT_OF_REACH for env in lost if not self.arm.holds("cube")[env]}
 
     def steer(self, seen: Mapping[str, Array], to: Array) -> Array:
@@ -199,9 +199,10 @@ class CubeTask(GoalTask):
             return seen["goal_offset"]
         return seen["desired_goal"] - seen["cube_position"]
 
-    def _is_lost(self, cube: Array) -> Mask:
-        lost: Mask = np.logical_or.reduce((cube < self._reach[0]) | (cube > self._reach[1]), axis=1)
-        return lost
+    def _beyond_reach(self, cube: Array) -> Mask:
+        """On each axis, shape (n, 3)."""
+        beyond: Mask = (cube < self._reach[0]) | (cube > self._reach[1])
+        return beyond
 
     def _draw(self, rng: np.random.Generator, cube: Any, goal: Any) -> tuple[Array, Array]:
         """The cube's x, y and yaw, and the goal. Whichever is `None` is drawn."""

@@ -32,8 +32,7 @@ def arrange(
 
     Args:
         mount: The tool's frame in frame `dof`, shape (1, 4, 4).
-        grasp: For each arm, the centre and half extents of the space between its fingers, in the
-            tool's frame, shape (n, 6). A box is held if it reaches into that and spans its width.
+        grasp: `Gripper.grasp`. A box is held if it reaches between the fingers and spans the gap.
         half: The half extents of the first bodies, which are those that can be held.
         shapes: Theirs, as `BOX`, `CYLINDER` or `SPHERE`.
     """
@@ -49,10 +48,12 @@ def arrange(
                 _face(tool[0], shapes[body], boxes[body])
             for axis in range(3 if held else 0):
                 x, y, z = tool[0, 0, axis], tool[0, 1, axis], tool[0, 2, axis]
-                offset = x * (boxes[body, 0, 3] - tool[0, 0, 3]) - grasp[i, axis]
+                offset = x * (boxes[body, 0, 3] - tool[0, 0, 3]) - grasp[-1, axis]
                 offset += y * (boxes[body, 1, 3] - tool[0, 1, 3])
                 offset += z * (boxes[body, 2, 3] - tool[0, 2, 3])
-                extent, room = radius(boxes, half, body, x, y, z), grasp[i, 3 + axis]
+                extent, room = radius(boxes, half, body, x, y, z), grasp[-1, 3 + axis]
+                for j in range(q.shape[1]):
+                    room += q[i, j] * grasp[j, 3 + axis]
                 if axis == 1:
                     # In the air, it may be held by one edge, where it is narrower.
                     aloft = boxes[body, 2, 3] - radius(boxes, half, body, 0.0, 0.0, 1.0) > ALOFT

@@ -67,30 +67,63 @@ def solve(tree: Tree, mount: Array, values: Array, limits: Array, q: Array, solv
 
 
 @compiled
-def slide(
-    tree: Tree, mount: Array, values: Array, centre: Array, limits: Array, q: Array, solved: Mask
+def _slide(tree: Tree, mount: Array, values: Array, centre: Array, limits: Array, q: Array) -> bool:
+    """Solve a short move in `q`. A position out of reach is drawn in, towards `centre`."""
+    trial, point, distance = np.empty(tree.dof), values.copy(), 1e-9
+    for k in range(3):
+        distance += (values[k] - centre[k]) ** 2
+    spare = SPARE_REACH / math.sqrt(distance)
+    inside, outside, share = 0.0, 1.0, 1.0  # of the way from the centre
+    for _ in range(HALVINGS):
+        for k in range(3):
+            point[k] = centre[k] + (values[k] - centre[k]) * (share + spare)
+        for j in range(tree.dof):
+            trial[j] = q[j]
+        if _approach(tree, mount, point, limits, trial, NEARBY_ITERATIONS):
+            inside = share
+        else:
+            outside = share
+        if inside == 1:
+            break
+        share = (inside + outside) / 2
+    for k in range(3):
+        point[k] = centre[k] + (values[k] - centre[k]) * inside
+    return inside > 0 and _approach(tree, mount, point, limits, q, IK_ITERATIONS)
+
+
+@compiled
+def step(
+    tree: Tree,
+    mount: Array,
+    axes: Array,
+    centre: Array,
+    limits: Array,
+    action: Array,
+    origin: Array,
+    measured: Array,
+    goal: Array,
+    solved: Mask,
 ) -> None:
-    """As `solve` for a short move. A position out of reach is drawn in, towards `centre`."""
-    trial, point = np.empty(tree.dof), np.empty(5)
-    for i in range(len(q)):
-        joints, distance = q[i, : tree.dof], 1e-9
-        for k in range(3):
-            distance += (values[i, k] - centre[k]) ** 2
-        spare = SPARE_REACH / math.sqrt(distance)
-        point[3], point[4] = values[i, 3], values[i, 4]
-        inside, outside, share = 0.0, 1.0, 1.0  # of the way from the centre
-        for _ in range(HALVINGS):
-            for k in range(3):
-                point[k] = centre[k] + (values[i, k] - centre[k]) * (share + spare)
-            for j in range(tree.dof):
-                trial[j] = joints[j]
-            if _approach(tree, mount, point, limits, trial, NEARBY_ITERATIONS):
-                inside = share
-            else:
-                outside = share
-            if inside == 1:
-                break
-            share = (inside + outside) / 2
-        for k in range(3):
-            point[k] = centre[k] + (values[i, k] - centre[k]) * inside
-        solved[i] = inside > 0 and _approach(tree, mount, point, limits, joints, IK_ITERATIONS)
+    """Move the tool by an action, from each row of `origin` into that of `goal`.
+
+    Args:
+        axes: For each of the action's values: its coordinate, that one's least and greatest value,
+            the change for an action of 1, and the most lead over `measured`. With a change of 0,
+            the value is the coordinate itself.
+    """
+    values, now = np.empty((len(origin), 5)), np.empty((len(origin), 5))
+    coordinates(tree, mount, origin, values)
+    coordinates(tree, mount, measured, now)
+    for i in range(len(origin)):
+        moves = False  # zero holds, also at an edge or outside the workspace
+        for k in range(len(axes)):
+            axis, wanted, scale, most = int(axes[k, 0]), action[i, k], axes[k, 3], axes[k, 4]
+            moves = moves or wanted != 0 or scale == 0
+            if scale:
+                lead = values[i, axis] - now[i, axis]
+                change = min(max(wanted * scale, min(-most - lead, 0)), max(most - lead, 0))
+                wanted = values[i, axis] + change
+            values[i, axis] = min(max(wanted, axes[k, 1]), axes[k, 2])
+        for j in range(tree.dof):
+            goal[i, j] = origin[i, j]
+        solved[i] = not moves or _slide(tree, mount, values[i], centre, limits, goal[i, : tree.dof])

@@ -1,0 +1,33 @@
+"""The pace of a gripper's target."""
+
+import math
+
+from armgym.arrays import Array
+from armgym.model.kernels.compiler import compiled
+
+
+@compiled
+def pace(
+    fingers: tuple[int, int, float, float],
+    limits: tuple[float, float, float],
+    target: Array,
+    last: Array,
+    sent: Array,
+    q: Array,
+    velocity: Array,
+) -> None:
+    """See `Gripper.pace`.
+
+    Args:
+        fingers: The two joints, and the multiplier and offset of the second.
+        limits: The longest move, the lead that gives the whole force, and the speed of a standstill.
+    """
+    (joint, follower, multiplier, offset), (stride, lead, still) = fingers, limits
+    for i in range(len(target)):
+        wanted = min(max(target[i, joint], last[i, joint] - stride), last[i, joint] + stride)
+        behind = sent[i, joint] - q[i, joint]
+        stopped = abs(behind) > lead * 2 / 3 and abs(velocity[i, joint]) < still
+        way = math.copysign(1, behind)
+        if stopped and (wanted - q[i, joint]) * way > lead:
+            wanted = q[i, joint] + way * lead
+        target[i, joint], target[i, follower] = wanted, wanted * multiplier + offset
