@@ -92,7 +92,10 @@ def test_a_pages_links_lead_somewhere(page):
 
 
 def test_the_reference_names_every_argument_and_every_configuration_key():
+    from armgym.tasks.cube import CubeConfig, CubeOptions
     from armgym.tasks.reach import ReachConfig, ReachOptions
 
     named = set(re.findall(r"`(\w+)`", (ROOT / "docs/envs.md").read_text()))
     assert {*ReachOptions.model_fields, *ReachConfig.model_fields} <= named
+    named |= set(re.findall(r"`(\w+)`", (ROOT / "docs/contact.md").read_text()))
+    assert {*CubeOptions.model_fields, *CubeConfig.model_fields} <= named

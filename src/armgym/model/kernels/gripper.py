@@ -20,7 +20,7 @@ def pace(
 
     Args:
         fingers: The two joints, and the multiplier and offset of the second.
-        limits: The longest move, the lead that gives the whole force, and the speed of a standstill.
+        limits: The longest move, the lead that gives the whole force, and a standstill's speed.
     """
     (joint, follower, multiplier, offset), (stride, lead, still) = fingers, limits
     for i in range(len(target)):
