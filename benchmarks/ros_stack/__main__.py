@@ -23,8 +23,8 @@ from armgym.teaching.steering import towards
 from support.stacks import open_loop, stack_processes
 
 
-def make(backend="ros2", **arguments):
-    return gymnasium.make("armgym:RX200ReacherSim-v0", backend=backend, **arguments)
+def make(backend="ros2", id="RX200ReacherSim-v0", **arguments):
+    return gymnasium.make(f"armgym:{id}", backend=backend, **arguments)
 
 
 def run(env, steps):
@@ -36,19 +36,24 @@ def run(env, steps):
     return steps / (time.perf_counter() - start)
 
 
-def speed():
+def compare(id, tick, steps):
     """Ours, with its task and safety check, beside the stock pattern without them."""
-    ours, theirs = {}, {}
-    for tick, steps in ((0.001, 300), (0.01, 2000)):
-        theirs[tick] = stock.steps_per_second(tick, steps // 2)
-        with make(config={"gazebo_time_step": tick}) as env:
-            env.reset(seed=0)
-            run(env, 200)
-            ours[tick] = run(env, steps)
-        ratio = ours[tick] / theirs[tick]
-        rates = f"ours {ours[tick]:.0f} steps/s, stock {theirs[tick]:.0f}"
-        print(f"{tick * 1000:g} ms ticks: {rates}: {ratio:.1f}x")
-    print(f"our default against the stock 1 ms: {ours[0.01] / theirs[0.001]:.1f}x")
+    with make(id=id, config={"gazebo_time_step": tick}) as env:
+        task = env.unwrapped.task
+        theirs = stock.steps_per_second(task.arm.setup, task.start_pose[0], tick, steps // 2)
+        env.reset(seed=0)
+        run(env, 200)
+        ours = run(env, steps)
+    rates = f"ours {ours:.0f} steps/s, stock {theirs:.0f}"
+    print(f"{tick * 1000:g} ms ticks, {id}: {rates}: {ours / theirs:.1f}x")
+    return ours, theirs
+
+
+def speed():
+    """Reach and pick-and-place, at the stock pattern's tick and at ours."""
+    for id in "RX200ReacherSim-v0", "RX200PnPSim-v0":
+        (_, theirs), (ours, _) = compare(id, 0.001, 300), compare(id, 0.01, 2000)
+        print(f"our default against the stock 1 ms: {ours / theirs:.1f}x")
 
 
 def fidelity():

@@ -15,24 +15,23 @@ from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import JointState
 from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 
-from armgym.core import Setup
+from armgym.model.servos import commanded_joints
 from armgym.paths import CONFIG
 from armgym.process import Child
 from armgym.ros.blocking_node import BlockingNode
 from armgym.ros.control.gazebo import add_ros2_control
 from armgym.ros.messages import nanoseconds
 from armgym.ros.stack_files import describe
-from armgym.settings.options import Options
 from armgym.sim.gazebo.sdf import SdfWorld
 
 CONTROL = "/world/cafe/control"
 PERIOD_NS = 100_000_000
 
 
-def launch(setup, tick, folder, cleanup):
+def launch(setup, joints, tick, folder, cleanup):
     """The same world, arm and controllers as ours, unthrottled. It runs until it is paused."""
     controllers = yaml.safe_load((CONFIG / "controllers.yaml").read_bytes())
-    controllers["/**/arm_controller"]["ros__parameters"]["joints"] = list(setup.robot.joints[:5])
+    controllers["/**/arm_controller"]["ros__parameters"]["joints"] = joints
     del controllers["/**/joint_state_broadcaster"]
     (folder / "controllers.yaml").write_text(yaml.safe_dump(controllers))
     urdf = {"robot_description": describe(setup, "gazebo")}
@@ -40,6 +39,11 @@ def launch(setup, tick, folder, cleanup):
 
     scene = SdfWorld(setup, tick, visible=False)
     add_ros2_control(scene, str(folder / "controllers.yaml"), gain=0.1)  # the plugin's default
+    for model in scene.world.iterfind("model[@name='slot_0_0']"):  # nothing here can place the cube
+        pose = model.find("pose")
+        where = np.array(pose.text.split(), float)
+        where[:3] += setup.scene.objects[0].position
+        pose.text = " ".join(map(str, where))
     (folder / "world.sdf").write_text(scene.text())
 
     environment = {"GZ_PARTITION": uuid.uuid4().hex, "GZ_IP": "127.0.0.1"}
@@ -62,12 +66,14 @@ def launch(setup, tick, folder, cleanup):
     )
 
 
-def steps_per_second(tick, steps):
-    """Random joint targets by topic, with no task and no safety check on top."""
-    setup, rng, last = Setup.load(Options()), np.random.default_rng(0), {}
+def steps_per_second(setup, start, tick, steps):
+    """Random joint targets round the pose `start`, by topic, with no task and no safety check on top."""
+    rng, last, robot = np.random.default_rng(0), {}, setup.robot
+    commanded = commanded_joints(robot) if setup.compliant else [*range(robot.dof)]
+    joints = [robot.joints[index] for index in commanded]
     with ExitStack() as cleanup:
         spawner = launch(
-            setup, tick, Path(cleanup.enter_context(tempfile.TemporaryDirectory())), cleanup
+            setup, joints, tick, Path(cleanup.enter_context(tempfile.TemporaryDirectory())), cleanup
         )
         ros = cleanup.enter_context(closing(BlockingNode("stock", "/")))
         ros.wait(lambda: spawner.poll() is not None, 120, "the spawner")
@@ -87,15 +93,16 @@ def steps_per_second(tick, steps):
         ros.spin(time.monotonic() + 2)
 
         request.world_control.multi_step = round(PERIOD_NS / 1e9 / tick)
-        start = time.perf_counter()
+        middle, began = start[commanded], time.perf_counter()
+        spread = np.where(np.less(commanded, robot.dof), 0.05, 0)
         for _ in range(steps):
             point = JointTrajectoryPoint(
-                positions=rng.uniform(-0.05, 0.05, 5).tolist(),
+                positions=(middle + rng.uniform(-spread, spread)).tolist(),
                 time_from_start=Duration(nanosec=PERIOD_NS),
             )
-            commands.publish(JointTrajectory(joint_names=setup.robot.joints[:5], points=[point]))
+            commands.publish(JointTrajectory(joint_names=joints, points=[point]))
             end = last["now"] + PERIOD_NS
             ros.call(ControlWorld, CONTROL, request, 30)
             # The joint states may trail the clock or skip a step. We do not wait for them.
             ros.wait(lambda end=end: last["now"] >= end, 30, "a step")
-        return steps / (time.perf_counter() - start)
+        return steps / (time.perf_counter() - began)
