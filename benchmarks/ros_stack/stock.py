@@ -39,7 +39,7 @@ def launch(setup, joints, tick, folder, cleanup):
 
     scene = SdfWorld(setup, tick, visible=False)
     add_ros2_control(scene, str(folder / "controllers.yaml"), gain=0.1)  # the plugin's default
-    for model in scene.world.iterfind("model[@name='slot_0_0']"):  # nothing here can place the cube
+    for model in scene.world.iterfind("model[@name='slot_0_0']"):  # the cube
         pose = model.find("pose")
         where = np.array(pose.text.split(), float)
         where[:3] += setup.scene.objects[0].position

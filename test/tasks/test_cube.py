@@ -243,6 +243,7 @@ def test_uniross_file_loads_but_for_its_floor_above_the_cube(id, name):
         ({"real": True}, "cannot see this task's objects"),
         ({"config": {"cube_start_x": [0.1, 0.2]}}, "cube_start_x"),
         ({"config": {"ee_start": [0.25, 0, 0.3]}}, "ee_start"),
+        ({"config": {"cube_size": 0.06}}, "cube_size"),
         ({"config": {"cube_mass": 0}}, "cube_mass"),
     ],
 )

@@ -105,6 +105,13 @@ def test_a_whole_move_knows_where_the_obstacle_is_now(env):
     move_to(env, (0.25, -0.15, 0.12))
 
 
+def test_a_whole_move_keeps_hold_of_an_object(env):
+    grasp(env, "box")
+    move_to(env, (0.28, 0, 0.12))
+    assert env.arm.holds("box")[0]
+    assert env.arm.position_of("box").values[0, 2] > 0.1
+
+
 @pytest.mark.moveit
 def test_moveit_judges_poses_as_the_check_does_with_a_moved_obstacle_and_a_held_object():
     from dataclasses import replace

@@ -64,7 +64,10 @@ def moving_to(env: gymnasium.Env[Any, Any], position: ArrayLike) -> Iterator[Arr
     if arm.backend is None:
         raise gymnasium.error.ResetNeeded("call reset() before moving the arm")
     now = arm.backend.read().without_fault()
-    route = _route(replace(arm.setup, bodies=arm.bodies), now.route_start[0], point)
+    start, dof = now.route_start[0], arm.setup.robot.dof
+    if arm.setup.compliant:  # fingers that were sent to where they are would let go
+        start = np.concatenate([start[:dof], arm.target[0, dof:]])
+    route = _route(replace(arm.setup, bodies=arm.bodies), start, point)
     for done, target in enumerate(route[:, None], 1):
         arm.follow(target, inner.task.marker).without_fault()
         yield route[done:].copy()

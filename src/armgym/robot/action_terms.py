@@ -199,6 +199,8 @@ class GripperTerm(ActionTerm):
     def __init__(self, setup: Setup) -> None:
         super().__init__(-np.ones(1), np.ones(1), None)
         self._gripper = setup.robot.needed_gripper
+        if setup.options.real:
+            raise ConfigError("a real arm's gripper cannot be commanded: use a simulated id")
         if not setup.compliant:
             raise ConfigError("a gripper is limited in force, so it needs servos='compliant'")
 

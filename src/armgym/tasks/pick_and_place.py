@@ -6,8 +6,10 @@ import numpy as np
 
 from armgym.arrays import Array, length
 from armgym.core import Setup
+from armgym.errors import ConfigError
 from armgym.model.rotations import to_matrices
 from armgym.robot.action_terms import ActionTerm, GripperTerm
+from armgym.robot.arm import Arm
 from armgym.tasks.cube import CubeTask
 
 AIM = 0.003
@@ -22,6 +24,12 @@ class PickAndPlace(CubeTask):
     """The cube is held by friction alone."""
 
     opening, lifts = 1, True
+
+    def __init__(self, arm: Arm) -> None:
+        super().__init__(arm)
+        least, most = arm.robot.needed_gripper.gaps
+        if not least < self.config.cube_size < most:
+            raise ConfigError(f"cube_size should be within the gripper's {least:g} to {most:g}")
 
     @classmethod
     def action_terms(cls, setup: Setup) -> Sequence[ActionTerm]:
