@@ -39,7 +39,7 @@ def launch(setup, joints, tick, folder, cleanup):
 
     scene = SdfWorld(setup, tick, visible=False)
     add_ros2_control(scene, str(folder / "controllers.yaml"), gain=0.1)  # the plugin's default
-    for model in scene.world.iterfind("model[@name='slot_0_0']"):  # the cube
+    for model in scene.world.iterfind("model[@name='slot_0_0']"):
         pose = model.find("pose")
         where = np.array(pose.text.split(), float)
         where[:3] += setup.scene.objects[0].position
@@ -67,7 +67,7 @@ def launch(setup, joints, tick, folder, cleanup):
 
 
 def steps_per_second(setup, start, tick, steps):
-    """Random joint targets round the pose `start`, by topic, with no task and no safety check on top."""
+    """Random joint targets round the pose `start`, by topic, with no task and no safety check."""
     rng, last, robot = np.random.default_rng(0), {}, setup.robot
     commanded = commanded_joints(robot) if setup.compliant else [*range(robot.dof)]
     joints = [robot.joints[index] for index in commanded]

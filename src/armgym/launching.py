@@ -62,6 +62,8 @@ def prepare(folder: Path, given: Mapping[str, str]) -> None:
         message += f". Gazebo is on GZ_PARTITION={environment['GZ_PARTITION']}"
     if real:
         parameters |= _prepare_driver(folder, setup, given)
+    else:
+        preflight.refuse_simulation_beside_driver(namespace(setup))
     write_stack(folder, setup, environment, hardware=hardware, ready_message=message, **parameters)
 
 

@@ -37,9 +37,12 @@ def node_command(module, namespace, **parameters):
 
 
 def arm_node(namespace="/rx200", **parameters):
-    """An arm node with embedded Gazebo behind it, which needs no ros2_control."""
+    """An arm node with embedded Gazebo behind it, which needs no ros2_control.
+
+    As in a launch, it uses no shared memory, in which a killed client could hold it up.
+    """
     command = node_command("arm_node", namespace, hardware="embedded", **parameters)
-    return closing(Child("the arm node", command))
+    return closing(Child("the arm node", command, domains.stack_environment("LOCALHOST")))
 
 
 def change_state(ros, label):

@@ -7,7 +7,7 @@ import numpy as np
 
 from armgym.arrays import Array
 from armgym.errors import ConfigError
-from armgym.model.kernels.gripper import pace
+from armgym.model.kernels.pacing import pace
 from armgym.model.shapes import Shape, pose
 from armgym.model.tool import Tool
 

@@ -66,15 +66,18 @@ class Kinematics:
 
     def ee_position(self, q: ArrayLike) -> Array:
         """The end effector, shape (n, 3), from (n, dof) or (n, joints) positions."""
-        return self._forward(q)[1]
+        q = self.batch(q, self.dof, len(self.joints))
+        tips = np.empty((len(q), 3))
+        forward.positions(self.tree, q, tips)
+        return tips
 
     def ee_pose(self, q: ArrayLike) -> Array:
         """The end effector's position and quaternion (x, y, z, w), shape (n, 7)."""
-        return from_matrices(self._forward(q)[0][:, self.dof, :3] @ self.ee_mount)
+        return from_matrices(self._forward(q)[:, self.dof, :3] @ self.ee_mount)
 
     def frames(self, q: ArrayLike) -> Array:
         """The base's frame and each joint's, shape (n, joints + 1, 4, 4)."""
-        frames = self._forward(self.batch(q, len(self.joints)))[0]
+        frames = self._forward(self.batch(q, len(self.joints)))
         frames[..., 3, :] = (0, 0, 0, 1)
         return frames
 
@@ -139,11 +142,11 @@ class Kinematics:
             raise ValueError(f"expected shape {expected}, not {array.shape}")
         return array
 
-    def _forward(self, q: ArrayLike) -> tuple[Array, Array]:
+    def _forward(self, q: ArrayLike) -> Array:
         q = self.batch(q, self.dof, len(self.joints))
-        frames, tips = np.empty((len(q), q.shape[1] + 1, 4, 4)), np.empty((len(q), 3))
-        forward.forward(self.tree, q, frames, tips)
-        return frames, tips
+        frames = np.empty((len(q), q.shape[1] + 1, 4, 4))
+        forward.forward(self.tree, q, frames)
+        return frames
 
 
 def _slopes(tree: Tree) -> Array:

@@ -77,10 +77,10 @@ class Scene(Settings):
 
     def slot(self, name: str) -> int:
         """The index in `slots` of the one with that name."""
-        names = [one.name for one in self.slots]
-        if name not in names:
-            raise ConfigError(unknown("part of the scene", name, names))
-        return names.index(name)
+        for index, one in enumerate(self.slots):
+            if one.name == name:
+                return index
+        raise ConfigError(unknown("part of the scene", name, [one.name for one in self.slots]))
 
     @property
     def poses(self) -> Array:

@@ -3,6 +3,7 @@
 import numpy as np
 
 from armgym.arrays import Array, length
+from armgym.model.kernels.pacing import shorten
 from armgym.model.robot import Robot
 from armgym.settings.config import Config
 
@@ -22,10 +23,12 @@ class SpeedLimits:
 
     def limit(self, start: Array, end: Array, seconds: Array | float) -> Array:
         """`end`, drawn towards `start` as a whole wherever `seconds` are too few to get there."""
-        furthest = np.minimum(self._speed * seconds, self._max_delta)
-        end = _shortened(start, end, np.maximum.reduce(abs(end - start) / furthest, axis=1))
+        start, end = np.array(start, float, order="C"), np.array(end, float, order="C")
+        times = np.array(seconds, float).reshape(-1)
+        shorten(self._speed, self._max_delta, times, start, end)
         if self._max_ee_speed:
-            end = _shortened(start, end, self._ee_seconds(start, end) / np.ravel(seconds))
+            excess = np.maximum(self._ee_seconds(start, end) / times, 1)
+            end -= (end - start) * (1 - 1 / excess)[:, None]
         return end
 
     def seconds(self, start: Array, end: Array) -> Array:
@@ -45,10 +48,3 @@ class SpeedLimits:
         stretches = length(np.diff(path.reshape(len(start), -1, 3), axis=1))
         seconds: Array = stretches.max(axis=1) * stretches.shape[1] / self._max_ee_speed
         return seconds
-
-
-def _shortened(start: Array, end: Array, excess: Array) -> Array:
-    """Divide each move by its `excess` where that is above 1, and leave the rest bit for bit."""
-    if not np.count_nonzero(excess > 1):
-        return end
-    return end - (end - start) * (1 - 1 / np.maximum(excess, 1))[:, None]

@@ -5,6 +5,7 @@ import numpy as np
 from armgym.model.robot import Robot
 from armgym.model.safety import Safety
 from armgym.model.scene import Scene
+from armgym.model.speed_limits import SpeedLimits
 from armgym.settings.config import Config
 
 
@@ -21,6 +22,7 @@ def warm() -> None:
     robot.tool.solve(values, home, np.array(limits))
     robot.tool.step(np.empty((0, 5)), tip[0], np.array(limits), tip, home, home, home.copy())
     robot.needed_gripper.pace(home.copy(), home, home, home, home, 0.1)
+    SpeedLimits(robot, config).limit(home[:, : robot.dof], home[:, : robot.dof], 0.1)
     safety = Safety(robot, config, Scene())
     bodies = safety.arrange(home, np.empty((1, 0, 7)))
     safety.check(home, home, bodies=bodies)

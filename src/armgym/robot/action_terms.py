@@ -205,8 +205,8 @@ class GripperTerm(ActionTerm):
             raise ConfigError("a gripper is limited in force, so it needs servos='compliant'")
 
     def apply(self, action: Array, origin: Array, goal: Array) -> None:
-        """See `ActionTerm`."""
-        self._gripper.move(goal, self._gripper.position(action[:, 0]))
+        """The second finger follows when the target is paced."""
+        goal[:, self._gripper.joints[0]] = self._gripper.position(action[:, 0])
 
     def encode(self, origin: Array, goal: Array) -> Array:
         """See `ActionTerm`."""

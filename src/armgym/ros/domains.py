@@ -61,7 +61,7 @@ def free_domain() -> tuple[int, socket.socket]:
         if str(domain) != os.environ.get("ROS_DOMAIN_ID") and (
             lock := locks.take(f"domain/{domain}")
         ):
-            if not _has_participants(domain):
+            if not has_participants(domain):
                 return domain, lock
             lock.close()
     raise BackendError(f"all {len(DOMAINS)} ROS domains for private stacks are in use")
@@ -72,6 +72,7 @@ def ports(domain: int) -> range:
     return range(7400 + 250 * domain, 7650 + 250 * domain)
 
 
-def _has_participants(domain: int) -> bool:
+def has_participants(domain: int) -> bool:
+    """Whether a process on this machine has joined that domain."""
     rows = Path("/proc/net/udp").read_text().splitlines()[1:]
     return any(int(row.split()[1].split(":")[1], 16) in ports(domain) for row in rows)

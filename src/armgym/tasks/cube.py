@@ -168,7 +168,8 @@ class CubeTask(GoalTask):
         """In the dense reward: for the stages that are still to come, and for refused moves."""
         if not self.rewards.has_penalties:
             return super().penalty()
-        return self.rewards.penalty(self.arm.outcome) - self.stage_cost()
+        outcome, cost = self.arm.outcome, self.stage_cost()
+        return self.rewards.penalty(outcome) - cost if outcome.failures else -cost
 
     def stage_cost(self) -> Array:
         """The distance from the gripper to the cube, weighted. It must not be negative."""

@@ -3,6 +3,8 @@
 import math
 from typing import NamedTuple
 
+import numpy as np
+
 from armgym.arrays import Array, Indices, Mask
 from armgym.model.kernels.compiler import compiled, inlined
 
@@ -55,10 +57,18 @@ def locate(tree: Tree, q: Array, frames: Array, tip: Array) -> None:
 
 
 @compiled
-def forward(tree: Tree, q: Array, frames: Array, tips: Array) -> None:
-    """For each pose `q[i]`, fill `frames[i]` and the end effector's position `tips[i]`."""
+def forward(tree: Tree, q: Array, frames: Array) -> None:
+    """For each pose `q[i]`, fill `frames[i]`."""
     for i in range(len(q)):
-        locate(tree, q[i], frames[i], tips[i])
+        place(tree, q[i], frames[i])
+
+
+@compiled
+def positions(tree: Tree, q: Array, tips: Array) -> None:
+    """For each pose `q[i]`, fill `tips[i]` with the end effector's position."""
+    frames = np.empty((tree.dof + 1, 3, 4))
+    for i in range(len(q)):
+        locate(tree, q[i, : tree.dof], frames, tips[i])
 
 
 @inlined

@@ -80,8 +80,7 @@ class CompliantServos:
 
     def controls(self, position: Array, last: Array, target: Array) -> Array:
         """See `IdealServos`."""
-        start = last.take(self._joints, axis=1)
-        return start[:, None] + (target.take(self._joints, axis=1) - start)[:, None] * self._shares
+        return (last[:, None] + (target - last)[:, None] * self._shares).take(self._joints, axis=2)
 
 
 def _add_fingers(spec: Any, gripper: Gripper, names: tuple[str, ...], tick: float) -> None:

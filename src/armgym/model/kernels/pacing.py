@@ -1,9 +1,24 @@
-"""The pace of a gripper's target."""
+"""Keep a target to the speeds of the joints and of the gripper."""
 
 import math
 
 from armgym.arrays import Array
 from armgym.model.kernels.compiler import compiled
+
+
+@compiled
+def shorten(speeds: Array, most: float, seconds: Array, start: Array, end: Array) -> None:
+    """Draw each row of `end` towards `start` until no joint is too fast, or goes beyond `most`.
+
+    `seconds` has one value, or one for each row.
+    """
+    for i in range(len(start)):
+        excess = 1.0
+        for j in range(len(speeds)):
+            furthest = min(speeds[j] * seconds[i % len(seconds)], most)
+            excess = max(excess, abs(end[i, j] - start[i, j]) / furthest)
+        for j in range(len(speeds)):
+            end[i, j] -= (end[i, j] - start[i, j]) * (1 - 1 / excess)
 
 
 @compiled
