@@ -128,7 +128,7 @@ class Arm:
         slot = self.setup.scene.slot(name)
         if not self.bodies or slot >= len(self.setup.scene.objects):
             raise ConfigError(f"{name} is no free object, so it cannot be held")
-        held: Mask = self.bodies.frame[:, slot] > 0
+        held: Mask = self.bodies.frame[:, slot].astype(bool)
         return held
 
     def pointing_down(self, position: ArrayLike, yaw: float = 0, opening: float = 1) -> Array:

@@ -38,7 +38,8 @@ class PickAndPlace(CubeTask):
 
     def stage_cost(self) -> Array:
         """Approach, then grasp. The distance to the goal is the third stage."""
-        return super().stage_cost() + self.config.grasp_reward * ~self.arm.holds("cube")
+        approach = super().stage_cost()
+        return np.where(self.arm.holds("cube"), approach, approach + self.config.grasp_reward)
 
     def expert(self, seen: Mapping[str, Array]) -> Array:
         """Hover over the cube, go down, square it up, shut the fingers, and carry."""

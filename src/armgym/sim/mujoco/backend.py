@@ -61,8 +61,8 @@ class MujocoBackend(Backend):
         self.ticks = Ticks.of_setup(setup, DEFAULT_TICK)
         spec = build_spec(setup, visible=False, compliant=setup.compliant)
         spec.option.timestep = self.ticks.seconds
-        spec.option.disableflags |= mujoco.mjtDisableBit.mjDSBL_WARMSTART
-        spec.option.disableflags |= mujoco.mjtDisableBit.mjDSBL_AUTORESET
+        for feature in "WARMSTART", "AUTORESET", "SENSOR":
+            spec.option.disableflags |= getattr(mujoco.mjtDisableBit, f"mjDSBL_{feature}")
         self._servos = (CompliantServos if setup.compliant else IdealServos)(
             spec, setup, self.ticks
         )
