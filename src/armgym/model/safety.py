@@ -135,8 +135,9 @@ class Safety:
             bodies: From `arrange`.
         """
         joints = len(self._robot.joints)
+        same = held is None or held is start
         start, end = self._kinematics.batch(start, joints), self._kinematics.batch(end, joints)
-        held = start if held is None else self._kinematics.batch(held, joints)
+        held = start if same else self._kinematics.batch(np.asarray(held), joints)
         if not len(start) == len(end) == len(held):
             raise ValueError(f"{len(start)} starts, but {len(end)} ends")
         broken = np.empty(len(start), np.int64)

@@ -23,8 +23,8 @@ class SpeedLimits:
 
     def limit(self, start: Array, end: Array, seconds: Array | float) -> Array:
         """`end`, drawn towards `start` as a whole wherever `seconds` are too few to get there."""
-        start, end = np.array(start, float, order="C"), np.array(end, float, order="C")
-        times = np.array(seconds, float).reshape(-1)
+        start, end = np.ascontiguousarray(start, float), np.array(end, float, order="C")
+        times = np.ascontiguousarray(seconds, float).ravel()
         shorten(self._speed, self._max_delta, times, start, end)
         if self._max_ee_speed:
             excess = np.maximum(self._ee_seconds(start, end) / times, 1)

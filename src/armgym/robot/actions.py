@@ -13,7 +13,6 @@ from armgym.arrays import Array, Indices, Mask
 from armgym.core import Setup
 from armgym.errors import ActionError
 from armgym.failure import Failure
-from armgym.model.kernels.inverse import IK_TOLERANCE
 from armgym.model.safety import SAFE, Bodies, Safety
 from armgym.robot.action_terms import POSITION_FIRST, ActionTerm
 
@@ -193,7 +192,7 @@ class Actions:
         """Raise each `target` that would press an object down, and return its arm's joints."""
         kinematics, dof = self._setup.robot.kinematics, self._setup.robot.dof
         lifts = self._setup.safety.lifts(origin, target, bodies)
-        if len(rows := (lifts > IK_TOLERANCE).nonzero()[0]):
+        if len(rows := lifts.nonzero()[0]):
             poses, limits = kinematics.ee_pose(target[rows]), (self.low, self.high)
             poses[:, 2] += lifts[rows]
             raised, _ = kinematics.solve_pose(poses, target[rows, :dof], *limits, POSITION_FIRST)

@@ -98,6 +98,7 @@ class CubeTask(GoalTask):
         self.start_pose[:] = arm.pointing_down(config.ee_start, opening=self.opening)
         self._reach = np.array([config.workspace_min.array, config.workspace_max.array])[:, None]
         self._reach += self.resting_z * np.array([[[-1, -1, -4]], [[1, 1, np.inf]]])
+        self._bounds = arm.position_of("cube").bounds
         self._limits = np.array([arm.actions.low, arm.actions.high])
         self._of_the_arm = ~arm.actions.safety.about_objects
 
@@ -141,7 +142,7 @@ class CubeTask(GoalTask):
 
     def observe(self) -> dict[str, Reading]:
         """What a bench with a camera for the cube can measure."""
-        arm, cube = self.arm, self.arm.position_of("cube")
+        arm, cube = self.arm, self.achieved_goal()
         apart = -2 * arm.robot.reach, 2 * arm.robot.reach
         readings = {
             "ee_position": arm.ee_position(),
@@ -158,11 +159,11 @@ class CubeTask(GoalTask):
 
     def achieved_goal(self) -> Reading:
         """The cube."""
-        return self.arm.position_of("cube")
+        return Reading(self.cube, self._bounds)
 
     def desired_goal(self) -> Reading:
         """The goal."""
-        return Reading(self.goal, self.arm.ee_position().bounds)
+        return Reading(self.goal, self._bounds)
 
     def penalty(self) -> Array:
         """In the dense reward: for the stages that are still to come, and for refused moves."""

@@ -77,7 +77,8 @@ class Rewards:
             reward = -distance
         else:
             away = config.step_reward - config.multiplier_dist_reward * distance
-            reward = np.where(reached, config.reached_goal_reward, away) + penalty
+            away[reached] = config.reached_goal_reward
+            reward = away + penalty
         return Verdict(reward, reached, reached & self._ends_on_success, {"distance": distance})
 
 

@@ -7,6 +7,7 @@ import numpy as np
 from armgym.arrays import Array
 from armgym.model.kernels.compiler import compiled, inlined
 from armgym.model.kernels.forward import Tree
+from armgym.model.kernels.inverse import IK_TOLERANCE
 from armgym.model.kernels.sweep import RESOLUTION, Bodies, Rules, gap, place_boxes, radius
 
 FROM_ABOVE = 0.006
@@ -56,7 +57,7 @@ def lifts(tree: Tree, rules: Rules, bodies: Bodies, start: Array, end: Array, li
                     boxes[box, 2, 3] += FROM_ABOVE
                     below = rules.pair[rule, 1]
                     clear = gap(rules, carrier, boxes, rule, 0.0) >= 0
-                    if clear or below < 0 or _leans(boxes[below]):
+                    if drop > IK_TOLERANCE and (clear or below < 0 or _leans(boxes[below])):
                         lift[i] = max(lift[i], drop)
                     break
                 now += max(spare, RESOLUTION) / travel

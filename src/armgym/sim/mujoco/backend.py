@@ -75,9 +75,11 @@ class MujocoBackend(Backend):
             joint = model.joint(robot.joints[index])
             self._positions[index] = 1 + joint.qposadr[0]
             self._velocities[index] = 1 + model.nq + joint.dofadr[0]
-        self._fixed = robot.home[None].copy()
-        self._fixed[:, moving] = 0
-        self._rotors = np.array([1 + model.joint(one).qposadr[0] for one in self._servos.rotors])
+        fixed = robot.home.copy()
+        fixed[moving] = 0
+        self._fixed = fixed if fixed.any() else None
+        rotors = len(self._servos.rotors)  # their bodies come last
+        self._rotors = slice(1 + model.nq - rotors, 1 + model.nq)
         self._slots = [slot_name(setup, slot) for slot in range(len(setup.scene.objects))]
         starts = [1 + model.jnt_qposadr[model.body(name).jntadr[0]] for name in self._slots]
         self._objects = np.array(starts, int)[:, None] + np.argsort(_WXYZ)
@@ -123,8 +125,7 @@ class MujocoBackend(Backend):
         before, state = _warnings.count, self._state
         position = state.take(self._positions, axis=1)
         controls = self._servos.controls(position, self._target, command.target)
-        if len(self._rotors):
-            state[:, self._rotors] = position[:, : len(self._rotors)]
+        state[:, self._rotors] = position[:, : len(self._servos.rotors)]
         if self._obstacles.size:
             controls = np.dstack([controls, self._obstacles[:, None].repeat(self.ticks.total, 1)])
         self._pool.rollout(
@@ -147,9 +148,9 @@ class MujocoBackend(Backend):
 
     def read(self) -> State:
         """The state at the end of the last period."""
-        state = self._state
+        state, position = self._state, self._state.take(self._positions, axis=1)
         return State(
-            state.take(self._positions, axis=1) + self._fixed,
+            position if self._fixed is None else position + self._fixed,
             state.take(self._velocities, axis=1),
             dict(self._faults),
             objects=state.take(self._objects, axis=1) if self._slots else None,
