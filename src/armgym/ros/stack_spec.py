@@ -66,8 +66,8 @@ class StackSpec(Settings):
         ]
         problems += [
             f"the env does not know of the obstacle {box.name!r}"
-            for box in self.config.obstacles
-            if box not in env.config.obstacles
+            for box in (*self.config.obstacles, *self.scene.obstacles)
+            if box not in (*env.config.obstacles, *env.scene.obstacles)
         ]
         if self.real:
             needed, offered = _limits(self.config), _limits(env.config)
