@@ -191,3 +191,22 @@ def test_a_world_made_for_the_viewer_gives_the_same_episode(env, monkeypatch):
         assert digest(shown, 5) == digest(env, 5)
         assert viewers[0].poll() is None
     assert viewers[0].poll() is not None
+
+
+def test_an_exception_from_a_signal_at_any_moment_leaves_the_server_usable():
+    def interrupt(*_):
+        raise InterruptedError
+
+    with make(backend="gazebo") as env:
+        env.reset(seed=0)
+        server, before = env.unwrapped.arm.backend.server, signal.signal(signal.SIGPROF, interrupt)
+        try:
+            for _ in range(20):
+                with pytest.raises(InterruptedError):  # noqa: PT012
+                    signal.setitimer(signal.ITIMER_PROF, 0.002)
+                    while True:
+                        server.run(50)
+        finally:
+            signal.setitimer(signal.ITIMER_PROF, 0)
+            signal.signal(signal.SIGPROF, before)
+        assert env.reset(seed=0)[0] in env.observation_space

@@ -40,7 +40,10 @@ class Server:
         os.environ.setdefault("GZ_IP", "127.0.0.1")
         common5.set_verbosity(1)
         self.ecm: Any = None
-        found: dict[str, Any] = {}
+        # Gazebo hands out its entities only to a callback, in every tick. Python code there could
+        # raise Ctrl-C, which would leave the server running for ever. This method is C, and keeps
+        # its arguments.
+        found = BaseException()
         forks.note_started("gazebo")
         with (
             environment(transport_variables() | folders.gazebo_home()),
@@ -52,14 +55,14 @@ class Server:
             # Gazebo's discovery listens on every interface, whatever GZ_IP says.
             with sockets_on_loopback(DISCOVERY_PORTS if os.environ["GZ_IP"] == "127.0.0.1" else ()):
                 self._fixture = sim8.TestFixture(file.name)
-                self._fixture.on_pre_update(lambda _, ecm: found.update(ecm=ecm))
+                self._fixture.on_pre_update(found.__init__)  # type: ignore[misc]
                 self._fixture.finalize()
                 self._server = self._fixture.server()
             self._server.run(True, 1, False)
             self._viewer = Child("Gazebo's viewer", ["gz", "sim", "-g"]) if gui else None
-        if not found:
+        if not found.args:
             raise BackendError("Gazebo could not load the world; its reasons are printed above")
-        self.ecm, self.ticks = found["ecm"], 1
+        self.ecm, self.ticks = found.args[1], 1
         self.entities = Entities(self.ecm, world)
 
     def run(self, ticks: int) -> None:
